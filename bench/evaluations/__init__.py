@@ -1,0 +1,1 @@
+"""How many evaluations natevo needs, next to other optimisers: `python -m bench.evaluations`."""
