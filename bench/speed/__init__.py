@@ -1,0 +1,1 @@
+"""Time natevo's kernels and generations against NumPy and other libraries."""

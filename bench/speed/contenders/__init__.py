@@ -1,0 +1,42 @@
+"""Who can do what. Each module has one function per task, from a `Work` to a `Timing`."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..cases import Work, parameter_count
+
+
+class Contender(NamedTuple):
+    package: str
+    module: str
+    can_do: Callable[[Work], bool]
+
+
+def has_structured_form(work: Work) -> bool:
+    limit = {"xnes": work.d, "nes": parameter_count(work.d)}.get(work.method, 0)
+    return work.popsize < limit
+
+
+def peer(package: str, *methods: str) -> tuple[str, Contender]:
+    return package, Contender(package, f"with_{package}", lambda work: work.method in methods)
+
+
+PEERS = dict(
+    [
+        peer("fcmaes", "crfmnes", "pgpe", "openai-es"),
+        peer("pygmo", "xnes"),
+        peer("modcma", "xnes"),
+        peer("cmaes", "xnes", "fmnes"),
+        peer("pypop7", "search-gradient", "nes", "xnes", "snes", "enes", "r1nes"),
+        peer("evotorch", "xnes", "snes", "pgpe", "openai-es"),
+        # Not its xNES, whose element-wise update never learns a full covariance.
+        peer("evosax", "snes", "crfmnes", "pgpe", "openai-es"),
+    ]
+)
+STRUCTURED = "numpy-structured"
+CONTENDERS = {
+    "natevo": Contender("natevo", "with_natevo", lambda work: True),
+    "numpy": Contender("numpy", "with_numpy", lambda work: True),
+    STRUCTURED: Contender("numpy", "with_numpy_structured", has_structured_form),
+    **PEERS,
+}
