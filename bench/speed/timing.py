@@ -36,9 +36,10 @@ def elapsed(step: Step, count: int = 1) -> float:
 def best_time(start: Callable[[], Step]) -> float:
     """Seconds per step in the best of several repeats; `start` makes a fresh step, untimed."""
     step = start()
-    if (first := elapsed(step)) > SLOW_SECONDS:
-        return first
+    step()
     times = [elapsed(step)]
+    if times[0] > SLOW_SECONDS:
+        return times[0]
     count = max(1, min(MAX_GENERATIONS, int(REPEAT_SECONDS / times[0])))
     if count > 1:
         times.clear()

@@ -8,7 +8,7 @@ They share no code with the library. Every class minimises and has the same shap
     method.mean, method.std
 
 With mirroring z has popsize / 2 rows, and rows 2k and 2k + 1 of X come from +z[k] and -z[k].
-Equal values are ranked in sample order.
+Equal values do not share their utilities: they are ranked in an arbitrary order.
 """
 
 from .crfmnes import CRFMNES

@@ -38,7 +38,7 @@ class DistanceWeighted:
         values = np.fmin(values, np.inf)  # NaN counts as infeasible
         lam_f = np.count_nonzero(values < np.inf)
         if lam_f == lam:
-            order = values.argsort(kind="stable")
+            order = values.argsort()
         else:
             order = np.lexsort((np.where(values < np.inf, 0, norms), values))
         a = np.empty(lam)

@@ -32,7 +32,7 @@ def centred_ranks(lam):
 def by_rank(table, values):
     """Give each sample the entry of its rank, which is cheaper than sorting the samples."""
     a = np.empty_like(table)
-    a[np.asarray(values).argsort(kind="stable")] = table
+    a[np.asarray(values).argsort()] = table
     return a
 
 
