@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.20...4.0)
+project(natevo VERSION 0.1.0 LANGUAGES CXX)
+
+option(NATEVO_BUILD_PYTHON "Build the Python extension module" ${SKBUILD})
+option(NATEVO_BUILD_TESTS "Build the C++ tests" OFF)
+
+if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NATEVO_BUILD_PYTHON)
+  set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+endif()
+
+add_subdirectory(cpp)
+
+if(NATEVO_BUILD_PYTHON)
+  add_subdirectory(cpp/bindings)
+endif()
+if(NATEVO_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests/cpp)
+endif()

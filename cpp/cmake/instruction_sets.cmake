@@ -1,0 +1,49 @@
+# Compiles the kernels and the methods once for each instruction set, and adds them to the library.
+
+if(TARGET Eigen3::Eigen)
+  set(eigen_headers $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)
+else()
+  # Eigen's own package file rejects 5.0 when asked for 3.4, and the copy that pip installs has none.
+  find_path(EIGEN3_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigency/eigen eigen3 REQUIRED
+    DOC "The folder that holds Eigen/Core, version 3.4 or later")
+  set(eigen_headers ${EIGEN3_INCLUDE_DIR})
+endif()
+
+set(default_sets baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm")
+  list(APPEND default_sets avx2 avx512)
+endif()
+set(NATEVO_INSTRUCTION_SETS ${default_sets} CACHE STRING "Any of baseline, avx2 and avx512")
+
+# These match the tests in src/run/backend.cpp.
+set(flags_baseline "")
+set(flags_avx2 -mavx2 -mfma)
+set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512vl -mprefer-vector-width=512)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 warns about its own AVX-512 header (GCC bug 105593).
+  list(APPEND flags_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
+endif()
+
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
+file(GLOB_RECURSE method_sources CONFIGURE_DEPENDS src/methods/*.cpp)
+set_source_files_properties(${kernel_sources} PROPERTIES UNITY_GROUP kernels)
+set_source_files_properties(${method_sources} PROPERTIES UNITY_GROUP methods)
+
+foreach(set IN LISTS NATEVO_INSTRUCTION_SETS)
+  add_library(natevo_${set} OBJECT ${kernel_sources} ${method_sources})
+  target_include_directories(natevo_${set} PRIVATE include src)
+  target_include_directories(natevo_${set} SYSTEM PRIVATE ${eigen_headers})
+  # The linker keeps one copy of each inline function, and it must never be a wide one. So Eigen is
+  # renamed (at baseline too, because the application may have its own), small std:: functions are
+  # inlined by -O3 even in a debug build, and link-time optimisation stays off.
+  target_compile_definitions(natevo_${set} PRIVATE NATEVO_ISA=${set} Eigen=natevo_eigen_${set}
+    EIGEN_NO_DEBUG EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
+  # The last two let loops with square roots and comparisons vectorise; no result changes.
+  target_compile_options(natevo_${set} PRIVATE ${natevo_warnings} ${flags_${set}}
+    -Wno-ignored-attributes -O3 -fno-lto -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+  set_target_properties(natevo_${set} PROPERTIES
+    UNITY_BUILD ${NATEVO_UNITY_BUILD} UNITY_BUILD_MODE GROUP
+    CXX_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION OFF)
+  target_sources(natevo PRIVATE $<TARGET_OBJECTS:natevo_${set}>)
+  target_compile_definitions(natevo PRIVATE NATEVO_HAS_${set})
+endforeach()

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <span>
+
+#include "natevo/optimizer.hpp"
+
+namespace natevo {
+
+/// The value at one point. NaN or +inf marks a failed evaluation.
+using Objective = std::function<double(std::span<const double> x)>;
+/// Fills in the value of each row.
+using BatchObjective = std::function<void(MatrixView points, std::span<double> values)>;
+
+/// Searches until a stopping rule holds. An exception from the objective passes through, after
+/// the checkpoint is saved; use Minimizer to read the result up to that moment.
+Result minimize(const Objective& objective, const Start& x0, const Options& options = {});
+Result minimize(const BatchObjective& objective, const Start& x0, const Options& options = {});
+/// The same with Options::maximize set. Every reported value keeps the objective's sign.
+Result maximize(const Objective& objective, const Start& x0, Options options = {});
+Result maximize(const BatchObjective& objective, const Start& x0, Options options = {});
+
+class Minimizer;
+
+/// Points that wait for their values, for an evaluator of your own: a process pool, a cluster.
+class Batch {
+ public:
+  std::size_t size() const { return size_; }
+  /// The rows to hold at once, so that a large population never exists whole.
+  std::size_t chunk_size() const;
+  /// The row of the optimiser's generation at which this batch starts, or nothing for points
+  /// outside a generation, such as x0. A copy of the optimiser can draw such rows by itself.
+  std::optional<std::size_t> generation_row() const;
+
+  /// Fills `out` with whole rows, from row `first` of the batch.
+  void points(std::size_t first, std::span<double> out) const;
+  void points(std::size_t first, std::span<float> out) const;
+  /// Records one row, in any order, and saves the checkpoint if it is due. Returns false once
+  /// the time is up: the evaluator should then return. Rows left out are offered again.
+  bool report(std::size_t row, double value, std::span<const double> constraints = {});
+
+ private:
+  friend class Minimizer;
+  Batch(Minimizer& owner, std::size_t first, std::size_t size)
+      : owner_(&owner), first_(first), size_(size) {}
+
+  Minimizer* owner_;
+  std::size_t first_;
+  std::size_t size_;
+};
+
+/// The loop behind minimize. Beyond ask and tell, it evaluates x0, tests whether sigma0 is far too
+/// small, spends max_evals exactly, and keeps the checkpoint.
+class Minimizer {
+ public:
+  using Evaluator = std::function<void(Batch&)>;
+  using Hook = std::function<bool()>;
+
+  /// Resumes from Options::checkpoint if that file exists.
+  explicit Minimizer(const Start& x0, const Options& options = {});
+
+  /// `after_generation` is a callback that is spared the cost of a Result.
+  void run(const Objective& objective, const Hook& after_generation = {});
+  void run(const BatchObjective& objective, const Hook& after_generation = {});
+  void run_batches(const Evaluator& evaluate, const Hook& after_generation = {});
+
+  /// The state of the search, whole also after an exception.
+  const Optimizer& optimizer() const { return optimizer_; }
+
+ private:
+  friend class Batch;
+  using Clock = std::chrono::steady_clock;
+
+  detail::Run& state() const { return *optimizer_.run_; }
+  void loop(const Evaluator& evaluate, const Hook& after_generation);
+  void save();
+  void save_if_due();
+
+  Optimizer optimizer_;
+  Clock::time_point next_save_ = Clock::time_point::max();
+};
+
+}  // namespace natevo

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <concepts>
+#include <filesystem>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "natevo/options.hpp"
+#include "natevo/variables.hpp"
+
+namespace natevo {
+
+namespace detail {
+class Run;
+}
+
+/// A checkpoint that is damaged, too new, or from another problem.
+class CheckpointError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Where a search starts: a point, typed variables or a distribution. Like a string_view, it only
+/// refers to its argument.
+struct Start {
+  std::variant<std::span<const double>, std::span<const Variable>, const Distribution*> value;
+
+  template <std::convertible_to<std::span<const double>> Point>
+  Start(const Point& point) : value(std::span<const double>(point)) {}
+  Start(std::initializer_list<double> point)
+      : value(std::span<const double>(point.begin(), point.size())) {}
+  Start(const std::vector<Variable>& variables) : value(std::span<const Variable>(variables)) {}
+  Start(const Distribution& distribution) : value(&distribution) {}
+};
+
+/// A search driven by its caller:
+///
+///     natevo::Optimizer optimizer(x0, options);
+///     while (!optimizer.stop()) {
+///       const natevo::Matrix points = optimizer.ask();
+///       std::vector<double> values(points.rows);
+///       for (std::size_t i = 0; i < points.rows; ++i) values[i] = f(points[i]);
+///       optimizer.tell(values);
+///     }
+///
+/// A bad argument throws std::invalid_argument and a call out of order std::logic_error, both
+/// before anything changes. One thread at a time may use an optimiser.
+class Optimizer {
+ public:
+  explicit Optimizer(const Start& x0, const Options& options = {});
+  Optimizer(Optimizer&& other) noexcept;
+  Optimizer& operator=(Optimizer&& other) noexcept;
+  ~Optimizer();
+
+  std::size_t dimension() const;
+  /// The rows of the current generation. It grows at a restart and in a noisy run.
+  std::size_t popsize() const;
+  std::size_t constraint_count() const;
+  Dtype dtype() const;
+  std::string_view method() const;
+  /// The typed variables, if the search started from some.
+  const std::vector<Variable>& variables() const;
+
+  /// The current generation. Until tell, it stays the same.
+  Matrix ask();
+  /// Fills `out` with whole rows of the current generation, from row `first`.
+  void ask(std::size_t first, std::span<double> out);
+  void ask(std::size_t first, std::span<float> out);
+  /// Whether any of the current generation has been asked for, so that tell may follow.
+  bool asked() const;
+  /// Takes the value of each row, and steps. NaN or +inf marks a failed evaluation. `constraints`
+  /// has a column for each of Options::constraints; left out, their functions are called.
+  void tell(std::span<const double> values, MatrixView constraints = {});
+
+  /// Why the run should end, if it should. Ask and tell go on working all the same.
+  std::optional<Status> stop() const;
+  Result result() const;
+  std::vector<double> mean() const;
+  /// The standard deviation of each variable, before bounds fold the distribution.
+  std::vector<double> deviations() const;
+
+  // The parts of result(), for problems where one more copy of a point matters.
+  Summary summary() const;
+  History history() const;
+  /// Returns false, and leaves `out` alone, if there is no best point.
+  bool best(std::span<double> out) const;
+  bool best(std::span<float> out) const;
+  void mean(std::span<double> out) const;
+  void mean(std::span<float> out) const;
+  /// A copy of the current distribution, or null if the search did not start from one.
+  std::unique_ptr<Distribution> distribution() const;
+
+  /// The whole state, in the checkpoint format.
+  std::string serialize() const;
+  /// Replaces the file atomically.
+  void save(const std::filesystem::path& path) const;
+  /// A checkpoint holds no code. A search on a Distribution needs an object of that family, and
+  /// one with constraints needs their values passed to tell.
+  static Optimizer deserialize(std::string_view bytes, const Distribution* family = nullptr);
+  static Optimizer load(const std::filesystem::path& path, const Distribution* family = nullptr);
+
+ private:
+  friend class Minimizer;
+  explicit Optimizer(std::unique_ptr<detail::Run> run);
+
+  std::unique_ptr<detail::Run> run_;
+};
+
+/// Throws std::invalid_argument if so many points are too large to hand out at once.
+void check_population_size(std::size_t rows, std::size_t columns, std::size_t element_size);
+
+}  // namespace natevo

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <limits>
+#include <optional>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "natevo/methods.hpp"
+#include "natevo/result.hpp"
+
+namespace natevo {
+
+/// A closed interval; an infinite end is open.
+struct Range {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+};
+
+/// One number for all variables, or one for each.
+struct PerVariable {
+  std::vector<double> values;
+
+  PerVariable() = default;
+  PerVariable(double all) : values{all} {}
+  PerVariable(std::initializer_list<double> each) : values(each) {}
+  PerVariable(std::vector<double> each) : values(std::move(each)) {}
+};
+
+/// Asks that low <= function(x) <= high; equal ends make an equality. With ask and tell the
+/// function may be left empty, and its values passed to tell.
+struct Constraint {
+  std::function<double(std::span<const double>)> function;
+  double low = 0;
+  double high = std::numeric_limits<double>::infinity();
+};
+
+enum class Dtype : std::uint8_t { float64, float32 };
+
+struct Options {
+  Method method{};
+  /// The first standard deviation. Left out, it is a quarter of the range of a bounded variable,
+  /// else half the size of its start, else 1.
+  PerVariable sigma0{};
+  /// None, one for all variables, or one for each. Equal ends pin a variable.
+  std::vector<Range> bounds{};
+  std::vector<Constraint> constraints{};
+  /// How far a point may break a constraint and still count as feasible.
+  double constraint_tolerance = 1e-8;
+  bool maximize = false;
+  /// The objective gives different values for the same point.
+  bool noisy = false;
+
+  std::optional<std::int64_t> max_evals{};
+  /// In seconds, summed over the parts of a resumed run.
+  std::optional<double> max_time{};
+  std::optional<double> target{};
+  /// The most restarts. Left out, they go on while max_evals or max_time lasts, and a run with
+  /// neither makes none.
+  std::optional<std::int64_t> restarts{};
+
+  std::optional<std::int64_t> popsize{};
+  std::optional<std::uint64_t> seed{};
+  Dtype dtype = Dtype::float64;
+  /// Threads for the library's own arithmetic (-1: all cores). The result does not depend on it.
+  int threads = 1;
+
+  // The rest is for minimize and maximize only.
+
+  /// Threads that call a one-point objective at once (-1: all cores).
+  int workers = 1;
+  /// Runs after each generation; returning true ends the run.
+  std::function<bool(const Result&)> callback{};
+  /// A file that the run is saved to, and resumed from if it exists.
+  std::filesystem::path checkpoint{};
+  /// Seconds between saves. Left out: 1, or 50 times as long as a save takes if that is more.
+  std::optional<double> checkpoint_interval{};
+};
+
+}  // namespace natevo

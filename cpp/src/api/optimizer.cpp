@@ -1,0 +1,137 @@
+#include "natevo/optimizer.hpp"
+
+#include "api/checkpoint_file.hpp"
+#include "api/checks.hpp"
+#include "api/rows.hpp"
+#include "run/files.hpp"
+#include "run/run.hpp"
+
+namespace natevo {
+namespace {
+
+using detail::Index;
+
+template <class Out>
+void ask_rows(detail::Run& run, std::size_t first, std::span<Out> out) {
+  const Index count =
+      detail::checked_rows(first, out.size(), run.problem().x0.size(), run.search().popsize());
+  run.ask(static_cast<Index>(first), count, out.data());
+}
+
+template <class Out>
+std::span<Out> one_point(const detail::Run& run, std::span<Out> out) {
+  detail::require(out.size() == run.problem().x0.size(), "the size of out", out.size(),
+                  "the number of variables");
+  return out;
+}
+
+}  // namespace
+
+Optimizer::Optimizer(const Start& x0, const Options& options)
+    : run_(std::make_unique<detail::Run>(detail::Problem(x0, options))) {}
+Optimizer::Optimizer(std::unique_ptr<detail::Run> run) : run_(std::move(run)) {}
+Optimizer::Optimizer(Optimizer&& other) noexcept = default;
+Optimizer& Optimizer::operator=(Optimizer&& other) noexcept = default;
+Optimizer::~Optimizer() = default;
+
+std::size_t Optimizer::dimension() const { return run_->problem().x0.size(); }
+std::size_t Optimizer::popsize() const { return run_->search().popsize(); }
+std::size_t Optimizer::constraint_count() const {
+  return run_->problem().options.constraints.size();
+}
+Dtype Optimizer::dtype() const { return run_->problem().options.dtype; }
+std::string_view Optimizer::method() const { return run_->method().name(); }
+const std::vector<Variable>& Optimizer::variables() const { return run_->problem().variables; }
+
+Matrix Optimizer::ask() {
+  check_population_size(popsize(), dimension(), sizeof(double));
+  Matrix points(popsize(), dimension());
+  ask(0, std::span(points.data));
+  return points;
+}
+
+void Optimizer::ask(std::size_t first, std::span<double> out) { ask_rows(*run_, first, out); }
+void Optimizer::ask(std::size_t first, std::span<float> out) { ask_rows(*run_, first, out); }
+
+bool Optimizer::asked() const { return run_->asked(); }
+
+void Optimizer::tell(std::span<const double> values, MatrixView constraints) {
+  if (!asked())
+    throw std::logic_error(
+        "tell needs an ask before it: each generation is asked for, then told once");
+  if (values.size() != popsize()) {
+    detail::reject("tell got ", values.size(), " values, but it must get one for each of the ",
+                   popsize(), " rows of the generation");
+  }
+  Matrix computed;
+  if (constraints.columns == 0 && constraint_count() > 0) {
+    computed = Matrix(popsize(), constraint_count());
+    std::vector<double> x(dimension());
+    for (std::size_t row = 0; row < popsize(); ++row) {
+      ask(row, std::span(x));
+      detail::call_constraints(run_->problem().options.constraints, x, computed[row]);
+    }
+    constraints = computed;
+  }
+  if (constraints.columns != constraint_count() ||
+      (constraints.columns > 0 && constraints.rows != popsize())) {
+    detail::reject("tell got constraint values of shape (", constraints.rows, ", ",
+                   constraints.columns, "), but they must have shape (", popsize(), ", ",
+                   constraint_count(), ")");
+  }
+  run_->tell(values, constraints);
+}
+
+std::optional<Status> Optimizer::stop() const {
+  const Status status = run_->status();
+  return status == Status::running ? std::nullopt : std::optional(status);
+}
+
+Result Optimizer::result() const {
+  Result result{summary(), std::vector<double>(dimension()), mean(), history(), distribution()};
+  if (!best(std::span(result.x))) result.x.clear();
+  return result;
+}
+
+std::vector<double> Optimizer::mean() const {
+  std::vector<double> found(dimension());
+  mean(std::span(found));
+  return found;
+}
+
+std::vector<double> Optimizer::deviations() const { return run_->search().deviations(); }
+Summary Optimizer::summary() const { return run_->summary(); }
+History Optimizer::history() const { return run_->history(); }
+bool Optimizer::best(std::span<double> out) const { return run_->best(one_point(*run_, out)); }
+bool Optimizer::best(std::span<float> out) const { return run_->best(one_point(*run_, out)); }
+void Optimizer::mean(std::span<double> out) const { run_->search().mean(one_point(*run_, out)); }
+void Optimizer::mean(std::span<float> out) const { run_->search().mean(one_point(*run_, out)); }
+
+std::unique_ptr<Distribution> Optimizer::distribution() const {
+  const Distribution* current = run_->search().distribution();
+  return current == nullptr ? nullptr : current->clone();
+}
+
+std::string Optimizer::serialize() const { return run_->serialize(); }
+
+void Optimizer::save(const std::filesystem::path& path) const {
+  detail::replace_file(path, serialize());
+}
+
+Optimizer Optimizer::deserialize(std::string_view bytes, const Distribution* family) {
+  return Optimizer(detail::loading_checkpoint(
+      "the checkpoint", "", [&] { return detail::Run::deserialize(bytes, family); }));
+}
+
+Optimizer Optimizer::load(const std::filesystem::path& path, const Distribution* family) {
+  const std::string bytes = detail::read_file(path, detail::checkpoint_signature);
+  return Optimizer(detail::loading_checkpoint(
+      path.string(), "", [&] { return detail::Run::deserialize(bytes, family); }));
+}
+
+void check_population_size(std::size_t rows, std::size_t columns, std::size_t element_size) {
+  detail::check_size("an array", rows, columns, element_size,
+                     "; ask for a range of rows at a time");
+}
+
+}  // namespace natevo

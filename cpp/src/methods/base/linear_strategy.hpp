@@ -1,0 +1,48 @@
+#pragma once
+
+#include "methods/base/gaussian_strategy.hpp"
+
+namespace natevo::detail::NATEVO_ISA {
+
+/// A method whose cost per sample is linear in the dimension. Its draws are kept only while they
+/// are few. Otherwise each block is made again when it is needed, so memory stays O(d).
+template <class Scalar>
+class LinearStrategy : public GaussianStrategy<Scalar> {
+ public:
+  void prepare(std::uint64_t generation) override;
+  void sample(Index first, Index count, void* out) override;
+
+ protected:
+  using Base = GaussianStrategy<Scalar>;
+  using Base::blocks, Base::d, Base::draws, Base::scale;
+  using Draw = Eigen::Map<const Array<Scalar>>;
+
+  LinearStrategy(const Setup& setup, bool mirror);
+
+  /// A block of y for draw k: `z` itself, unless the method shapes it, in `scratch`.
+  virtual const Scalar* shape(Index k, Block b, const Draw& z, Tile<Scalar>& scratch) const;
+  void block_deviations(Block b, Tile<Scalar>& out) const override;
+
+  /// A block of draw k. It may live in `scratch`.
+  Draw draw(Index k, Block b, Tile<Scalar>& scratch) const;
+
+  /// linear = sum_k odd_k z_k and squares = sum_k even_k z_k .* z_k, on one block.
+  void weighted_sums(Block b, const Vector& odd, const Vector& even, Tile<Scalar>& linear,
+                     Tile<Scalar>& squares) const;
+
+  /// v'z and |z|^2 for each draw; with `weights`, only for those whose weight is not 0.
+  void project_draws(const Array<Scalar>& v, Vector& dots, Vector& squared_norms,
+                     const Vector* weights = nullptr) const;
+
+  /// A standard normal vector for the method's first state.
+  Array<Scalar> initial_normal(const Setup& setup) const;
+
+  /// The nanoseconds per coordinate of a pass over all draws, for Blocks.
+  double pass_cost() const { return real(draws) / 2; }
+
+ private:
+  Stream stream_;
+  Array<Scalar> kept_;
+};
+
+}  // namespace natevo::detail::NATEVO_ISA

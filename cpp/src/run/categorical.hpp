@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "shared/ranking.hpp"
+#include "shared/state.hpp"
+
+namespace natevo::detail {
+
+/// Independent choices, moved along their natural gradient with an adaptive step length (ASNG:
+/// Akimoto et al., 2019).
+class Categorical {
+ public:
+  /// One count of alternatives, at least 2, for each choice.
+  Categorical(const std::vector<Index>& counts, Index popsize, std::uint64_t seed);
+
+  void prepare(std::uint64_t generation);
+  /// What row `row` of the prepared generation picks for choice `c`.
+  Index pick(Index row, Index c) const { return picks_[row * size() + c]; }
+  void update(const Ranking& ranking);
+
+  Index size() const { return std::ssize(starts_) - 1; }
+  Index likeliest(Index c) const;
+  /// The chance that a sample picks something else.
+  double doubt(Index c) const;
+
+  void visit(StateVisitor& visitor);
+
+ private:
+  void keep_margin(Index c);
+
+  /// Where each choice's alternatives start in `p_`, and the end.
+  std::vector<Index> starts_;
+  Index popsize_;
+  std::uint64_t seed_;
+  std::vector<double> p_, path_;
+  double path_weight_ = 0;
+  double delta_ = 1;
+  std::vector<Index> picks_;
+  std::vector<double> by_rank_, w_;
+};
+
+}  // namespace natevo::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "natevo/distribution.hpp"
+#include "shared/sampled.hpp"
+#include "shared/strategy.hpp"
+
+namespace natevo::detail {
+
+Plan distribution_plan(const Method& method, const Distribution& distribution);
+
+/// "nes" and "search-gradient" on a user's own distribution: the four steps on its scores.
+class DistributionStrategy final : public Strategy {
+ public:
+  DistributionStrategy(const Method& method, const Distribution& start, const Setup& setup);
+
+  void prepare(std::uint64_t generation) override;
+  void sample(Index first, Index count, void* out) override;
+  bool update(const Ranking& ranking) override;
+  Spread survey() override;
+  /// The moments are those of a sample, since a distribution need not know its own.
+  void mean(Index first, Index count, double* out) const override;
+  void deviations(Index first, Index count, double* out) const override;
+  /// Does nothing: there is no telling which parameters set the spread.
+  void stretch(Index /*first*/, Index /*count*/, double /*factor*/) override {}
+  void visit(StateVisitor& visitor) override;
+
+  const Distribution& distribution() const { return *distribution_; }
+
+ private:
+  Matrix draw(Index count, std::uint64_t purpose) const;
+  Matrix scores(const Matrix& points) const;
+  /// The true Fisher matrix, estimated from samples that need no evaluation.
+  Matrix metric();
+  bool natural_step(const NES& settings, const Ranking& ranking, Matrix& S,
+                    std::vector<double>& step);
+  void plain_step(const SearchGradient& settings, const Ranking& ranking, const Matrix& S,
+                  std::vector<double>& step);
+
+  Method method_;
+  std::unique_ptr<Distribution> distribution_;
+  Index d_, lambda_, P_;
+  std::uint64_t seed_, generation_;
+  std::vector<double> by_rank_, a_;
+  Matrix points_;
+  std::vector<double> mean_, deviations_, resolution_;
+  /// A slowly fading record of the metric's diagonal.
+  std::vector<double> information_;
+};
+
+}  // namespace natevo::detail

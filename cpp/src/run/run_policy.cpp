@@ -1,0 +1,166 @@
+// What follows a generation: a step, a change of scale, a restart or the end.
+#include <algorithm>
+
+#include "run/catalog.hpp"
+#include "run/records.hpp"
+#include "run/run.hpp"
+
+namespace natevo::detail {
+namespace {
+
+constexpr Index most_restart_growth = 512;
+constexpr Index most_noise_growth = 128;
+
+}  // namespace
+
+Watch Run::watch() const {
+  const bool has_remedy = plan_.anneal || problem_.options.noisy;
+  return {.variables = std::max<Index>(space_.dimension() + std::ssize(space_.choices()), 1),
+          .popsize = search_->popsize(),
+          .patience = plan_.patience,
+          .has_reals = space_.has_reals(),
+          .idle_blocks = has_remedy ? 2 : 5};
+}
+
+Verdict Run::learn(const Ranking& ranking) {
+  if (ranking.size == 1) return ranking.finite == 1 ? Verdict::converged : Verdict::no_finite_value;
+  const bool telling =
+      ranking.values[ranking.order[0]] < ranking.values[ranking.order[ranking.size - 1]];
+  if (!telling && (!informed_ || ranking.finite == 0)) return grope(ranking);
+  blind_ = 0;
+  informed_ = true;
+  const double reach = search_->spread().reach;
+  if (telling && !search_->update(generation_, ranking)) return Verdict::singular;
+
+  const Verdict verdict = judge(ranking);
+  // A method may run out of precision on its way to infinity.
+  const bool lost = verdict == Verdict::broken || verdict == Verdict::stagnated;
+  return lost && reach > 1e10 * first_reach_ ? Verdict::diverged : verdict;
+}
+
+/// All values are failures, or all equal from the start: the spread may be far too wide or narrow.
+/// It tries 1/4, 4, 1/16, 16, ... times the spread, or only narrower ones if x0 was better.
+Verdict Run::grope(const Ranking& ranking) {
+  constexpr Index attempts = 24;
+  // With many failures, a generation of nothing else can come by chance.
+  const Index attempt = ++blind_ - (informed_ ? 8 : 1);
+  if (attempt < 1 || verdict_ != Verdict::none) return Verdict::none;
+  const bool only_narrower = !informed_ && restarts_ == 0 && problem_.options.constraints.empty() &&
+                             best_.value < ranking.values[0];
+  const auto exponent = [&](Index k) {
+    if (k > attempts) return Index{0};
+    if (only_narrower) return -k;
+    return k % 2 == 1 ? -(k + 1) / 2 : k / 2;
+  };
+  search_->stretch(std::pow(4.0, static_cast<double>(exponent(attempt) - exponent(attempt - 1))));
+  if (attempt <= attempts) return Verdict::none;
+  if (ranking.finite > 0) return Verdict::flat;
+  return leader().exists() ? Verdict::stagnated : Verdict::no_finite_value;
+}
+
+Verdict Run::judge(const Ranking& ranking) {
+  const Spread& spread = search_->spread();
+  if (!std::isfinite(spread.reach)) return Verdict::broken;
+  if (spread.reach > farthest_) return Verdict::diverged;
+
+  const Options& options = problem_.options;
+  const double best = ranking.values[ranking.order[0]];
+  const double middle = median(ranking);
+  // A target within reach of the present rate of progress is worth any precision.
+  const double goal = (options.maximize ? -1.0 : 1.0) * options.target.value_or(std::nan(""));
+  const bool hold = best > goal && best - goal < 1e3 * (middle - best) && spread.coarseness > 1e-30;
+  const bool comparable = options.constraints.empty() && !options.noisy;
+  const Verdict verdict = monitor_->observe(
+      best, middle, spread, comparable && may_restart() ? incumbent_ : HUGE_VAL, hold);
+  if (verdict == Verdict::stagnated && plan_.anneal && !options.noisy && monitor_->forgive()) {
+    search_->stretch(0.25);
+    return Verdict::none;
+  }
+  return verdict;
+}
+
+void Run::conclude(Verdict verdict) {
+  if (verdict_ == Verdict::none && verdict == Verdict::stagnated && problem_.options.noisy &&
+      informed_) {
+    // Noise hides the progress, and a larger population averages it out. With the largest, the
+    // search has come as close as the noise lets it.
+    verdict = grow_population() ? Verdict::none : Verdict::converged;
+  }
+  if (verdict_ == Verdict::none && verdict != Verdict::none) {
+    verdict_ = verdict;
+    if (problem_.options.noisy && recent_.beats(best_) && std::isfinite(search_->spread().reach)) {
+      best_point_.resize(problem_.x0.size());
+      search_->mean(std::span(best_point_));
+      best_ = recent_;
+      best_error_ = recent_error_;
+    }
+    const double slack =
+        std::max(1e-9 * std::abs(best_.value), 1e-12 * std::abs(monitor_->progress()));
+    const bool at_best = !problem_.options.constraints.empty() || problem_.options.noisy
+                             ? best_.value < incumbent_
+                             : monitor_->lowest() <= best_.value + slack;
+    if (verdict == Verdict::converged && at_best) confirmed_from_ = best_.value - slack;
+  }
+  if (verdict_ != Verdict::none) keep_usable();
+}
+
+/// Ask and tell go on after the end, so a search that has left its working range starts afresh.
+void Run::keep_usable() {
+  if (space_.dimension() == 0) return;
+  const Spread& spread = search_->spread();
+  if (spread.reach <= farthest_ && (spread.coarseness > 1e-3 || !space_.has_reals())) return;
+  if (spread.reach > farthest_ || verdict_ == Verdict::diverged || !best_.exists()) {
+    return start_search(search_->popsize(), {problem_.x0});
+  }
+  // A user's own distribution could only go back to its start, and the answer would be lost.
+  if (problem_.distribution && std::isfinite(spread.reach)) return;
+  std::vector<double> centre = best_point_;
+  if (std::isfinite(spread.reach)) search_->mean(std::span(centre));
+  start_search(search_->popsize(), {.point = centre, .narrow = true});
+}
+
+std::optional<Index> Run::doubled_popsize(Index most_growth) const {
+  const Index doubled = 2 * search_->popsize();
+  if (doubled > most_growth * plan_.popsize || !fits(plan_, problem_, space_, doubled))
+    return std::nullopt;
+  return doubled;
+}
+
+bool Run::grow_population() {
+  const std::optional<Index> popsize = doubled_popsize(most_noise_growth);
+  if (!popsize) return false;
+  RecordWriter writer;
+  search_->visit(writer);
+  lagrangian_->visit(writer);
+  const std::string state = writer.finish();
+  start_search(*popsize, {problem_.x0});
+  RecordReader reader(state);
+  search_->visit(reader);
+  lagrangian_->visit(reader);
+  informed_ = true;
+  return true;
+}
+
+bool Run::may_restart() const {
+  const Options& options = problem_.options;
+  if (options.restarts) return restarts_ < *options.restarts;
+  return options.max_evals || (options.max_time && std::isfinite(*options.max_time));
+}
+
+void Run::restart_if_allowed() {
+  if (verdict_ == Verdict::none || !may_restart() || reached_target()) return;
+  // These would only happen again.
+  const bool constant = verdict_ == Verdict::flat && !informed_ && restarts_ == 0;
+  if (constant || verdict_ == Verdict::diverged || verdict_ == Verdict::no_finite_value ||
+      verdict_ == Verdict::singular || search_->popsize() == 1) {
+    return;
+  }
+  start_search(doubled_popsize(most_restart_growth).value_or(search_->popsize()),
+               {.point = problem_.x0, .scatter = true});
+  ++restarts_;
+  verdict_ = Verdict::none;
+  incumbent_ = best_.feasible ? best_.value : HUGE_VAL;
+  recent_ = {};
+}
+
+}  // namespace natevo::detail

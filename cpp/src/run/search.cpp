@@ -1,0 +1,189 @@
+#include "run/search.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <type_traits>
+
+#include "run/distribution_strategy.hpp"
+#include "run/integer_margin.hpp"
+#include "shared/threefry.hpp"
+
+namespace natevo::detail {
+namespace {
+
+class OriginCoordinates final : public Coordinates {
+ public:
+  OriginCoordinates(const Space& space, const Origin& origin, const Stream& stream, double rounding)
+      : space_(space), origin_(origin), stream_(stream), rounding_(rounding) {}
+
+  Coordinate at(Index j) const override {
+    Coordinate start = space_.start(j, origin_.point[space_.variable(j)]);
+    if (origin_.scatter) start.mean += 4 * start.sigma * (random_uniform(stream_, j) - 0.5);
+    // A spread that is lost in the rounding of the mean could never learn to grow.
+    const double least = 16 * rounding_ * std::abs(start.mean);
+    start.sigma = std::max(
+        origin_.narrow ? std::min(start.sigma, 16 * start.resolution) : start.sigma, least);
+    return start;
+  }
+
+ private:
+  const Space& space_;
+  const Origin& origin_;
+  Stream stream_;
+  double rounding_;
+};
+
+std::vector<Index> choice_counts(const Problem& problem, const Space& space) {
+  std::vector<Index> counts;
+  for (const Index i : space.choices())
+    counts.push_back(std::ssize(std::get<Choice>(problem.variables[i].type).labels));
+  return counts;
+}
+
+}  // namespace
+
+Search::Search(const Problem& problem, Space& space, const Method& method, const Plan& plan,
+               Index popsize, Index generation, const Origin& origin)
+    : problem_(problem),
+      space_(space),
+      popsize_(popsize),
+      categorical_(choice_counts(problem, space), popsize, problem.seed()) {
+  if (space.dimension() == 0) return;
+  const auto first = static_cast<std::uint64_t>(generation);
+  const OriginCoordinates start(
+      space, origin, {problem.seed(), first, restart_channel},
+      problem.single_precision() ? Limits<float>::rounding : Limits<double>::rounding);
+  const Setup setup{.dimension = space.dimension(),
+                    .popsize = popsize,
+                    .single_precision = problem.single_precision(),
+                    .threads = thread_count(problem.options.threads),
+                    .seed = problem.seed(),
+                    .generation = first,
+                    .start = &start,
+                    .box = space.box()};
+  if (problem.distribution) {
+    strategy_ = std::make_unique<DistributionStrategy>(method, *problem.distribution, setup);
+  } else {
+    strategy_.reset(plan.create(method.settings, setup));
+  }
+  survey();
+}
+
+const Distribution* Search::distribution() const {
+  return problem_.distribution
+             ? &static_cast<const DistributionStrategy&>(*strategy_).distribution()
+             : nullptr;
+}
+
+void Search::prepare(Index generation) {
+  if (prepared_ == generation) return;
+  if (strategy_) strategy_->prepare(generation);
+  categorical_.prepare(generation);
+  prepared_ = generation;
+}
+
+template <class Out>
+void Search::points(Index generation, Index first, Index count, Out* out) {
+  prepare(generation);
+  if (space_.direct() && std::is_same_v<Out, float> == problem_.single_precision()) {
+    strategy_->sample(first, count, out);
+  } else if (problem_.single_precision()) {
+    decoded_points<float>(first, count, out);
+  } else {
+    decoded_points<double>(first, count, out);
+  }
+}
+
+template <class Scalar, class Out>
+void Search::decoded_points(Index first, Index count, Out* out) {
+  const Index d = space_.dimension();
+  std::vector<Scalar> folded(d);
+  for (Index row = first; row < first + count; ++row, out += problem_.size()) {
+    if (strategy_) strategy_->sample(row, 1, folded.data());
+    if (space_.direct()) {
+      std::ranges::transform(folded, out, [](Scalar x) { return static_cast<Out>(x); });
+      continue;
+    }
+    std::ranges::transform(problem_.x0, out,
+                           [](double x) { return static_cast<Out>(static_cast<Scalar>(x)); });
+    for (Index j = 0; j < d; ++j)
+      out[space_.variable(j)] = static_cast<Out>(space_.value(j, folded[j]));
+    for (Index c = 0; c < categorical_.size(); ++c)
+      out[space_.choices()[c]] = static_cast<Out>(categorical_.pick(row, c));
+  }
+}
+
+bool Search::update(Index generation, const Ranking& ranking) {
+  prepare(generation);
+  if (strategy_ && !strategy_->update(ranking)) return false;
+  categorical_.update(ranking);
+  survey();
+  return true;
+}
+
+void Search::stretch(double factor) {
+  if (strategy_) strategy_->stretch(0, space_.dimension(), factor);
+  survey();
+}
+
+void Search::survey() {
+  prepared_.reset();
+  if (!strategy_) return;
+  if (!space_.integers().empty()) keep_integer_margins(*strategy_, space_, problem_, popsize_);
+  spread_ = strategy_->survey();
+}
+
+template <class Out>
+void Search::mean(std::span<Out> out) const {
+  const Index count = std::ssize(out);
+  if (!space_.direct()) {
+    for (Index i = 0; i < count; ++i) out[i] = static_cast<Out>(problem_.x0[i]);
+    for (Index c = 0; c < categorical_.size() && space_.choices()[c] < count; ++c) {
+      out[space_.choices()[c]] = static_cast<Out>(categorical_.likeliest(c));
+    }
+  }
+  // Coordinate j belongs to a variable at or after j, so no more than `count` of them matter.
+  std::array<double, 256> block;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  const Index end = std::min(count, space_.dimension());
+  for (Index first = 0; first < end; first += std::ssize(block)) {
+    const Index size = std::min(std::ssize(block), end - first);
+    strategy_->mean(first, size, block.data());
+    space_.fold(first, std::span(block).first(size));
+    for (Index j = first; j < first + size && space_.variable(j) < count; ++j) {
+      out[space_.variable(j)] = static_cast<Out>(space_.value(j, block[j - first]));
+    }
+  }
+}
+
+std::vector<double> Search::deviations() const {
+  std::vector<double> coordinates(space_.dimension());
+  if (strategy_) strategy_->deviations(0, space_.dimension(), coordinates.data());
+  if (space_.direct()) return coordinates;
+
+  std::vector<double> centre(problem_.size());
+  std::vector<double> found(problem_.size());
+  mean(std::span(centre));
+  for (Index j = 0; j < space_.dimension(); ++j) {
+    const Index i = space_.variable(j);
+    found[i] = coordinates[j] * (space_.is_log(j) ? centre[i] : 1.0);
+  }
+  for (Index c = 0; c < categorical_.size(); ++c)
+    found[space_.choices()[c]] = categorical_.doubt(c);
+  return found;
+}
+
+void Search::visit(StateVisitor& visitor) {
+  if (strategy_) strategy_->visit(visitor);
+  categorical_.visit(visitor);
+  visitor("average_deviation", spread_.average);
+  visitor("coarseness", spread_.coarseness);
+  visitor("reach", spread_.reach);
+}
+
+template void Search::points(Index, Index, Index, double*);
+template void Search::points(Index, Index, Index, float*);
+template void Search::mean(std::span<double>) const;
+template void Search::mean(std::span<float>) const;
+
+}  // namespace natevo::detail

@@ -1,0 +1,124 @@
+// The boundary between the run, which is compiled once, and the methods, which are compiled for
+// each instruction set. Nothing here may have an inline body: the linker keeps one copy of such
+// code, and it could be the AVX-512 one.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+#include "natevo/methods.hpp"
+#include "shared/index.hpp"
+#include "shared/ranking.hpp"
+#include "shared/state.hpp"
+
+namespace natevo::detail {
+
+/// The range in which a search can work in a float type.
+template <class Scalar>
+struct Limits {
+  /// A standard deviation this small beside the mean moves only its last bits.
+  static constexpr double rounding = 4 * double{std::numeric_limits<Scalar>::epsilon()};
+  static constexpr double narrowest = sizeof(Scalar) == 8 ? 1e-150 : 1e-32;
+  static constexpr double farthest = sizeof(Scalar) == 8 ? 1e150 : 1e32;
+};
+
+/// The box that the search folds into, as arrays with one entry per coordinate (see kernels/box).
+template <class Scalar>
+struct Box {
+  const Scalar* low;
+  const Scalar* high;
+  /// The width of the rounded edge inside each bound.
+  const Scalar* margin;
+  /// 1 / (4 margin).
+  const Scalar* curvature;
+  /// The next three are 0 unless both ends are finite.
+  const Scalar* centre;
+  const Scalar* period;
+  const Scalar* frequency;
+};
+
+/// How one coordinate of the search starts.
+struct Coordinate {
+  double mean;
+  double sigma;
+  /// The standard deviation at which it has converged, if its mean is near 0.
+  double resolution;
+};
+
+class Coordinates {
+ public:
+  virtual ~Coordinates();
+  virtual Coordinate at(Index j) const = 0;
+};
+
+struct Setup {
+  Index dimension;
+  Index popsize;
+  bool single_precision;
+  int threads;
+  std::uint64_t seed;
+  /// The first generation that the method will draw.
+  std::uint64_t generation;
+  /// Valid during construction only.
+  const Coordinates* start;
+  /// A Box of the method's float type that outlives it, or null without bounds.
+  const void* box;
+};
+
+/// The size of the search distribution, for the stopping rules.
+struct Spread {
+  /// The average standard deviation.
+  double average;
+  /// The largest standard deviation, in units of the finest one that is worth searching at.
+  double coarseness;
+  /// The sum of all |mean| + standard deviation; not finite if the state is not.
+  double reach;
+};
+
+/// A search distribution and its update. All else (bounds, ties, stopping, restarts, checkpoints)
+/// comes from the run.
+class Strategy {
+ public:
+  virtual ~Strategy();
+
+  /// Draws a generation. It changes nothing that visit() lists, so it can be done again.
+  virtual void prepare(std::uint64_t generation) = 0;
+  /// Writes rows of the prepared generation, folded into the box, in the method's float type.
+  /// A row has the same bits however it is asked for.
+  virtual void sample(Index first, Index count, void* out) = 0;
+  /// Returns false, with the state unchanged, if the Fisher matrix is singular.
+  virtual bool update(const Ranking& ranking) = 0;
+  /// Keeps the standard deviations within what the box and the float type allow, and sums them up.
+  virtual Spread survey() = 0;
+
+  /// Unfolded, for `count` coordinates from `first`.
+  virtual void mean(Index first, Index count, double* out) const = 0;
+  virtual void deviations(Index first, Index count, double* out) const = 0;
+  /// Multiplies the spread of those coordinates.
+  virtual void stretch(Index first, Index count, double factor) = 0;
+
+  virtual void visit(StateVisitor& visitor) = 0;
+};
+
+/// What the run has to know about a method before it builds one.
+struct Plan {
+  /// Returns an object for the caller to delete.
+  Strategy* (*create)(const Settings&, const Setup&) = nullptr;
+  /// About how many numbers the method holds.
+  double (*footprint)(double dimension, double popsize) = nullptr;
+  Index popsize = 0;
+  Index least_popsize = 2;
+  Index least_dimension = 1;
+  /// Rows 2k and 2k + 1 lie opposite each other, so the population is even.
+  bool mirrored = false;
+  /// Time and memory per sample are linear in the dimension, and float32 is on offer.
+  bool linear = false;
+  /// The spread does not adapt, so the run cuts it when progress stalls.
+  bool anneal = false;
+  /// Scales the number of generations without progress that count as stagnation.
+  double patience = 1;
+  /// Set if the settings contradict each other.
+  const char* objection = nullptr;
+};
+
+}  // namespace natevo::detail

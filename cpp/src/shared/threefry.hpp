@@ -1,0 +1,72 @@
+// Threefry-4x64 with 13 rounds (Salmon, Moraes, Dror, Shaw: "Parallel random numbers: as easy as
+// 1, 2, 3", 2011). It is a pure function of key and counter, so any draw can be made again, and it
+// only adds, rotates and xors, so a loop over counters vectorises on every instruction set.
+#pragma once
+
+#include <cstdint>
+
+#include "natevo/kernels.hpp"
+
+namespace natevo::detail {
+
+/// What each channel of a seed is used for.
+enum Channel : std::uint8_t {
+  samples_channel = 0,
+  /// Random parts of a method's first state. Its `generation` is the one the method starts at.
+  initial_state_channel = 1,
+  /// Further draws that a method needs in each generation.
+  method_channel = 2,
+  restart_channel = 3,
+  choices_channel = 4,
+  distribution_channel = 5,
+};
+
+struct Words {
+  std::uint64_t a, b, c, d;
+};
+
+// Internal linkage, so that the linker never swaps in the copy from a wider instruction set.
+namespace {  // NOLINT(misc-anonymous-namespace-in-header, cert-dcl59-cpp)
+
+template <int turn>
+[[gnu::always_inline]] inline void mix(std::uint64_t& sum, std::uint64_t& turned) {
+  sum += turned;
+  turned = ((turned << turn) | (turned >> (64 - turn))) ^ sum;
+}
+
+template <int r0, int r1, int r2, int r3>
+[[gnu::always_inline]] inline void two_rounds(Words& x) {
+  mix<r0>(x.a, x.b);
+  mix<r1>(x.c, x.d);
+  mix<r2>(x.a, x.d);
+  mix<r3>(x.c, x.b);
+}
+
+[[gnu::always_inline]] inline Words threefry(const Words& key, const Words& counter) {
+  const std::uint64_t parity = 0x1BD11BDAA9FC1A22U ^ key.a ^ key.b ^ key.c ^ key.d;
+  Words x{counter.a + key.a, counter.b + key.b, counter.c + key.c, counter.d + key.d};
+  two_rounds<14, 16, 52, 57>(x);
+  two_rounds<23, 40, 5, 37>(x);
+  x = {x.a + key.b, x.b + key.c, x.c + key.d, x.d + parity + 1};
+  two_rounds<25, 33, 46, 12>(x);
+  two_rounds<58, 22, 32, 32>(x);
+  x = {x.a + key.c, x.b + key.d, x.c + parity, x.d + key.a + 2};
+  two_rounds<14, 16, 52, 57>(x);
+  two_rounds<23, 40, 5, 37>(x);
+  x = {x.a + key.d, x.b + parity, x.c + key.a, x.d + key.b + 3};
+  mix<25>(x.a, x.b);
+  mix<33>(x.c, x.d);
+  return x;
+}
+
+[[gnu::always_inline]] inline Words random_words(const Stream& stream, std::uint64_t counter) {
+  return threefry({stream.seed, stream.generation, stream.channel, 0}, {counter, 0, 0, 0});
+}
+
+/// Number `counter` of the stream, uniform on [0, 1).
+[[gnu::always_inline]] inline double random_uniform(const Stream& stream, std::uint64_t counter) {
+  return static_cast<double>(random_words(stream, counter).a >> 11U) * 0x1p-53;
+}
+
+}  // namespace
+}  // namespace natevo::detail
