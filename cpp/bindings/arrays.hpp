@@ -1,0 +1,85 @@
+// NumPy arrays and Python numbers, to and from the library's types.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "natevo/natevo.hpp"
+
+namespace natevo::python {
+
+namespace py = pybind11;
+
+using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
+
+inline std::span<const double> span_of(const Doubles& array) {
+  return {array.data(), static_cast<std::size_t>(array.size())};
+}
+
+MatrixView view_of(const Doubles& array, const char* name);
+
+/// An uninitialised array, made without pybind11's temporary vectors of shape and strides.
+template <class Scalar, class... Extents>
+py::object empty_array(Extents... extents) {
+  std::array shape{static_cast<Py_intptr_t>(extents)...};
+  const auto& api = py::detail::npy_api::get();
+  PyObject* array =
+      api.PyArray_NewFromDescr_(api.PyArray_Type_, py::dtype::of<Scalar>().release().ptr(),
+                                sizeof...(extents), shape.data(), nullptr, nullptr, 0, nullptr);
+  if (array == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(array);
+}
+
+template <class Scalar>
+std::span<Scalar> contents(py::handle array, std::size_t size) {
+  return {reinterpret_cast<Scalar*>(py::detail::array_proxy(array.ptr())->data), size};
+}
+
+/// An array that takes over the vector's memory.
+template <class Scalar>
+py::array to_array(std::vector<Scalar> numbers, std::vector<std::size_t> shape = {}) {
+  if (shape.empty()) shape = {numbers.size()};
+  auto owned = std::make_unique<std::vector<Scalar>>(std::move(numbers));
+  const py::capsule owner(owned.get(),
+                          [](void* vector) { delete static_cast<std::vector<Scalar>*>(vector); });
+  return py::array_t<Scalar>(shape, owned.release()->data(), owner);
+}
+
+inline py::array to_array(Matrix matrix) {
+  return to_array(std::move(matrix.data), {matrix.rows, matrix.columns});
+}
+
+/// Calls action(0.0) or action(0.0F).
+template <class Action>
+auto with_scalar(Dtype dtype, const Action& action) {
+  return dtype == Dtype::float32 ? action(0.0F) : action(0.0);
+}
+
+/// What an objective returned. Floats are read here; anything else goes through natevo._values.
+double read_number(py::handle value);
+/// Likewise for the values of `count` rows. `source` names the culprit in an error.
+void read_numbers(py::handle values, std::size_t count, const char* source,
+                  std::vector<double>& out);
+
+/// Lets other Python threads run, unless the work is so short that getting the GIL back could take
+/// far longer than the work itself.
+class ReleaseIfLong {
+ public:
+  explicit ReleaseIfLong(bool long_work) {
+    if (long_work) release_.emplace();
+  }
+
+ private:
+  std::optional<py::gil_scoped_release> release_;
+};
+
+inline bool has_long_generations(const Optimizer& optimizer) {
+  const auto d = static_cast<double>(optimizer.dimension());
+  return d * d * static_cast<double>(optimizer.popsize()) > 1e4;
+}
+
+}  // namespace natevo::python

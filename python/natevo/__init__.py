@@ -1,0 +1,71 @@
+"""Natural Evolution Strategies for black-box optimisation.
+
+>>> import natevo
+>>> result = natevo.minimize(lambda x: ((x - 2) ** 2).sum(), [0.0, 0.0], seed=1)
+>>> result.x.round(6)
+array([2., 2.])
+"""
+
+from ._core import CheckpointError
+from ._core import version as __version__
+from ._distribution import Distribution, Gaussian
+from ._kernels import (
+    BuildInfo,
+    build_info,
+    fisher_matrix,
+    natural_gradient,
+    search_gradient,
+    standard_normal,
+)
+from ._methods import (
+    CRFMNES,
+    ENES,
+    FMNES,
+    NES,
+    PGPE,
+    R1NES,
+    SNES,
+    XNES,
+    ArchiveNES,
+    Method,
+    OpenAIES,
+    SearchGradient,
+)
+from ._minimize import maximize, minimize
+from ._optimizer import Optimizer
+from ._result import History, Result, Status
+from ._variables import Choice, Integer, Real
+
+__all__ = [
+    "CRFMNES",
+    "ENES",
+    "FMNES",
+    "NES",
+    "PGPE",
+    "R1NES",
+    "SNES",
+    "XNES",
+    "ArchiveNES",
+    "BuildInfo",
+    "CheckpointError",
+    "Choice",
+    "Distribution",
+    "Gaussian",
+    "History",
+    "Integer",
+    "Method",
+    "OpenAIES",
+    "Optimizer",
+    "Real",
+    "Result",
+    "SearchGradient",
+    "Status",
+    "__version__",
+    "build_info",
+    "fisher_matrix",
+    "maximize",
+    "minimize",
+    "natural_gradient",
+    "search_gradient",
+    "standard_normal",
+]

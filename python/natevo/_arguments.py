@@ -1,0 +1,137 @@
+"""The arguments of minimize and Optimizer, in the form that the extension takes.
+
+Only types and shapes are checked here. The rules about values are the C++ library's.
+"""
+
+import datetime
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._constraints import Constraints, listed
+from ._convert import Floats, array, flag, is_float32, real, reject, seed_number, vector, whole
+from ._distribution import Adapter, Distribution, is_distribution
+from ._methods import Method
+from ._variables import Decoder, Variable, describe
+
+Start = ArrayLike | Mapping[str, Variable] | Distribution
+PAIRS = "one (low, high) pair for each variable, a single pair, or a scipy.optimize.Bounds"
+
+
+def _bounds(given: Any) -> Floats:
+    if hasattr(given, "lb") and hasattr(given, "ub"):
+        return np.column_stack(
+            np.broadcast_arrays(vector("bounds.lb", given.lb), vector("bounds.ub", given.ub))
+        )
+    pairs = np.asarray(
+        list(given) if hasattr(given, "__next__") else given,
+        dtype=None if isinstance(given, np.ndarray) else object,
+    )
+    if pairs.ndim not in (1, 2) or pairs.shape[-1] != 2 or pairs.size == 0:
+        hint = "; for (lows, highs), pass list(zip(lows, highs))" if pairs.shape[:1] == (2,) else ""
+        raise ValueError(
+            f"bounds was read as an array of shape {pairs.shape}, but it must be {PAIRS}{hint}"
+        )
+    if pairs.dtype == object:
+        pairs = np.where(
+            np.frompyfunc(lambda end: end is None, 1, 1)(pairs).astype(bool),
+            [-np.inf, np.inf],
+            pairs,
+        )
+    try:
+        return array("bounds", pairs).reshape(-1, 2)
+    except TypeError:
+        reject("bounds", given, PAIRS, TypeError)
+
+
+def _method(given: Any) -> str | Method:
+    if isinstance(given, type) and issubclass(given, Method):
+        given = given()
+    if not isinstance(given, str) and not (isinstance(given, Method) and hasattr(given, "name")):
+        reject(
+            "method", given, 'a name such as "xnes", or settings such as natevo.XNES()', TypeError
+        )
+    return given
+
+
+def clean_path(given: Any) -> Path:
+    try:
+        return Path(given).expanduser()
+    except TypeError:
+        reject("the checkpoint's path", given, "a string or a Path", TypeError)
+
+
+def _seconds(name: str, given: Any) -> float:
+    return given.total_seconds() if isinstance(given, datetime.timedelta) else real(name, given)
+
+
+def _count(name: str, given: Any) -> int:
+    return whole(name, given, -(2**31), 2**31 - 1)
+
+
+_CLEANERS: dict[str, Callable[[str, Any], Any]] = {
+    "method": lambda _, given: _method(given),
+    "sigma0": vector,
+    "bounds": lambda _, given: _bounds(given),
+    "constraint_tolerance": real,
+    "maximize": flag,
+    "noisy": flag,
+    "max_evals": whole,
+    "max_time": _seconds,
+    "target": real,
+    "restarts": whole,
+    "popsize": whole,
+    "seed": lambda _, given: seed_number(given),
+    "threads": _count,
+    "workers": _count,
+    "checkpoint": lambda _, given: clean_path(given),
+    "checkpoint_interval": _seconds,
+}
+
+
+class Problem(NamedTuple):
+    """`start` and `options` go to the extension. The rest stays with the user's functions."""
+
+    start: Any
+    options: dict[str, Any]
+    decoder: Decoder | None
+    constraints: Constraints | None
+
+
+def clean_start(x0: Any) -> tuple[Any, Decoder | None]:
+    if isinstance(x0, Mapping):
+        return describe(x0), Decoder.of(x0)
+    return (Adapter(x0) if is_distribution(x0) else vector("x0", x0)), None
+
+
+def clean_problem(x0: Any, constraints: Any, dtype: Any, **given: Any) -> Problem:
+    start, decoder = clean_start(x0)
+    if isinstance(given["restarts"], str):
+        if given["restarts"].lower() != "auto":
+            reject("restarts", given["restarts"], '"auto" or a whole number')
+        del given["restarts"]
+    if isinstance(given["max_evals"], float) and given["max_evals"] == math.inf:
+        del given["max_evals"]
+    if decoder and isinstance(given["sigma0"], Mapping):
+        if set(given["sigma0"]) != set(decoder.names):
+            reject("sigma0", given["sigma0"], "a dict with the same keys as x0")
+        given["sigma0"] = [given["sigma0"][name] for name in decoder.names]
+
+    options = {"method": "auto"} | {
+        name: _CLEANERS[name](name, value) for name, value in given.items() if value is not None
+    }
+    if len(options.get("sigma0", [1])) == 0:
+        reject("sigma0", given["sigma0"], "a number, or one for each variable")
+    if is_float32(dtype):
+        options["float32"] = True
+    functions = None
+    if parts := listed(constraints):
+        # A first optimiser checks the arguments, and gives a start that is within the bounds.
+        functions = Constraints(parts, decoder, _core.Optimizer(start, options)._mean())
+        options["constraints"] = functions.limits
+    return Problem(start, options, decoder, functions)

@@ -1,0 +1,151 @@
+"""Optimisation in one call."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from . import _core
+from ._arguments import Start, clean_problem
+from ._convert import flag, reject
+from ._evaluation import Evaluation
+from ._methods import Method
+from ._result import Result, make_result
+
+
+def minimize(
+    fun: Any,
+    x0: Start,
+    sigma0: ArrayLike | Mapping[str, float] | None = None,
+    *,
+    method: str | Method = "auto",
+    args: Any = (),
+    bounds: Any = None,
+    constraints: Any = (),
+    constraint_tolerance: float | None = None,
+    max_evals: float | None = None,
+    max_time: float | None = None,
+    target: float | None = None,
+    popsize: int | None = None,
+    restarts: int | Literal["auto"] = "auto",
+    noisy: bool = False,
+    seed: int | None = None,
+    vectorized: bool = False,
+    workers: Any = 1,
+    threads: int = 1,
+    dtype: DTypeLike = float,
+    callback: Callable[[Result], Any] | None = None,
+    progress: bool = False,
+    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint_interval: float | None = None,
+    maximize: bool = False,
+) -> Result:
+    """Finds the point where `fun` is least.
+
+    >>> def rosenbrock(x):
+    ...     return 100 * (x[1] - x[0] ** 2) ** 2 + (1 - x[0]) ** 2
+    >>> result = minimize(rosenbrock, [-1.0, 2.0], bounds=(-5, 5), seed=1)
+    >>> result.success, result.x.round(6)
+    (True, array([1., 1.]))
+
+    An exception from `fun`, Ctrl-C included, passes through with the result so far on it as
+    `partial_result`.
+
+    Args:
+        fun: `fun(x, *args)` gives one number. NaN or +inf marks a failed evaluation.
+        x0: A vector, a dict of `Real`, `Integer` and `Choice`, or a distribution.
+        sigma0: The first standard deviation, for all variables or for each. Left out, it is a
+            quarter of a bounded variable's range, else half the size of its start, else 1.
+        method: A name such as "xnes", or settings such as `XNES(mirrored=True)`.
+        args: Further arguments for `fun`.
+        bounds: A (low, high) pair for each variable, one pair for all, or a SciPy `Bounds`. None
+            or an infinity is an open end. `fun` sees no point outside them.
+        constraints: SciPy's `LinearConstraint`, `NonlinearConstraint` or dicts; one, or a list.
+        constraint_tolerance: The violation that still counts as feasible; 1e-8 if left out.
+        max_evals: The most calls of `fun`, counted by points.
+        max_time: The most seconds.
+        target: Stop at a value at least this good.
+        popsize: The points per generation, before any restart.
+        restarts: The most restarts, each with twice the population. "auto" restarts while
+            `max_evals` or `max_time` lasts; with neither, the run ends when it converges.
+        noisy: `fun` gives different values for the same point. The answer is then the
+            distribution's mean, with an estimate of its value.
+        seed: Repeats a run. Left out, one is drawn, and reported as `result.seed`.
+        vectorized: `fun` takes an (n, d) array, or a list of dicts, and gives n numbers.
+        workers: A number of processes (-1: all cores), an `Executor`, a Dask client or a map-like
+            callable.
+        threads: Threads for natevo's own arithmetic. The result does not depend on them.
+        dtype: float64, or float32 for the linear-cost methods.
+        callback: Gets the `Result` after each generation. Returning true or raising
+            `StopIteration` ends the run.
+        progress: Shows a tqdm bar.
+        checkpoint: A file that the run is saved to, and resumed from if it exists.
+        checkpoint_interval: Seconds between saves; by default 1, or more if saving is slow.
+        maximize: Finds the greatest value instead, as `natevo.maximize` does.
+    """
+    if not callable(fun):
+        reject("fun", fun, "a function", TypeError)
+    if callback is not None and not callable(callback):
+        reject("callback", callback, "a function", TypeError)
+    problem = clean_problem(
+        x0,
+        constraints,
+        dtype,
+        sigma0=sigma0,
+        method=method,
+        maximize=maximize,
+        bounds=bounds,
+        constraint_tolerance=constraint_tolerance,
+        max_evals=max_evals,
+        max_time=max_time,
+        target=target,
+        popsize=popsize,
+        restarts=restarts,
+        noisy=noisy,
+        seed=seed,
+        threads=threads,
+        checkpoint=checkpoint,
+        checkpoint_interval=checkpoint_interval,
+    )
+    evaluation = Evaluation(
+        fun,
+        args if isinstance(args, tuple) else (args,),
+        flag("vectorized", vectorized),
+        problem.decoder,
+        problem.constraints,
+    )
+    minimizer = _core.Minimizer(problem.start, problem.options)
+
+    def result() -> Result:
+        return make_result(minimizer.result(), problem.decoder)
+
+    def call_back() -> bool:
+        try:
+            return bool(callback and callback(result()))
+        except StopIteration:
+            return True
+
+    hook = call_back if callback else None
+    try:
+        if evaluation.plain:
+            minimizer.run_function(fun, evaluation.args, hook)
+        else:
+            minimizer.run_batches(evaluation.run_here, hook)
+    except BaseException as error:
+        vars(error)["partial_result"] = result()
+        raise
+    return result()
+
+
+def maximize(
+    fun: Any, x0: Start, sigma0: ArrayLike | Mapping[str, float] | None = None, **options: Any
+) -> Result:
+    """Finds the point where `fun` is greatest. It takes the arguments of `minimize`.
+
+    Every reported value keeps the sign of `fun`, and NaN or -inf marks a failed evaluation.
+
+    >>> round(maximize(lambda x: 3 - (x[0] - 1) ** 2, [0.0], seed=1).fun, 9)
+    3.0
+    """
+    return minimize(fun, x0, sigma0, maximize=True, **options)

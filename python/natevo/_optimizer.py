@@ -1,0 +1,189 @@
+"""The ask/tell interface."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _core
+from ._arguments import Start, clean_path, clean_problem, clean_start
+from ._constraints import Constraints, listed
+from ._convert import Floats, array, whole
+from ._distribution import Adapter
+from ._methods import Method
+from ._result import Result, make_result
+from ._variables import Decoder, Variable
+
+
+class Optimizer(_core.Optimizer):
+    """A search driven by its caller.
+
+    >>> opt = Optimizer([3.0, -1.0], 0.5, seed=1)
+    >>> while not opt.stop:
+    ...     points = opt.ask()
+    ...     opt.tell([x @ x for x in points])
+    >>> opt.result.fun < 1e-12
+    True
+
+    The arguments are those of `minimize`. `constraints` are evaluated inside `tell`; if their
+    values come with the objective's, give their numbers as `inequalities` and `equalities` and pass
+    the values to `tell`. With `max_evals`, `stop` is set when the next whole generation would not
+    fit. Ask and tell go on working after that.
+    """
+
+    _decoder: Decoder | None
+    _constraints: Constraints | None
+    _family: Adapter | None
+
+    def __init__(
+        self,
+        x0: Start,
+        sigma0: ArrayLike | Mapping[str, float] | None = None,
+        *,
+        method: str | Method = "auto",
+        maximize: bool = False,
+        bounds: Any = None,
+        constraints: Any = (),
+        inequalities: int = 0,
+        equalities: int = 0,
+        constraint_tolerance: float | None = None,
+        max_evals: float | None = None,
+        max_time: float | None = None,
+        target: float | None = None,
+        popsize: int | None = None,
+        restarts: int | Literal["auto"] = "auto",
+        noisy: bool = False,
+        seed: int | None = None,
+        threads: int = 1,
+        dtype: DTypeLike = float,
+    ) -> None:
+        problem = clean_problem(
+            x0,
+            constraints,
+            dtype,
+            sigma0=sigma0,
+            method=method,
+            maximize=maximize,
+            bounds=bounds,
+            constraint_tolerance=constraint_tolerance,
+            max_evals=max_evals,
+            max_time=max_time,
+            target=target,
+            popsize=popsize,
+            restarts=restarts,
+            noisy=noisy,
+            seed=seed,
+            threads=threads,
+        )
+        if inequalities or equalities:
+            if problem.constraints:
+                raise ValueError(
+                    "give either constraints, or inequalities and equalities, not both"
+                )
+            counts = (
+                whole("inequalities", inequalities, 0, 10**6),
+                whole("equalities", equalities, 0, 10**6),
+            )
+            problem.options["constraints"] = np.repeat([[0.0, np.inf], [0.0, 0.0]], counts, axis=0)
+        super().__init__(problem.start, problem.options)
+        self._decoder, self._constraints = problem.decoder, problem.constraints
+        self._family = problem.start.clone() if isinstance(problem.start, Adapter) else None
+
+    @property
+    def result(self) -> Result:
+        """The best point so far, and how the run stands."""
+        return make_result(self._result(), self._decoder)
+
+    @property
+    def mean(self) -> Any:
+        """The centre of the search distribution: an array, or a dict for typed variables."""
+        return self._decoder(self._mean()) if self._decoder else self._mean()
+
+    @property
+    def std(self) -> Any:
+        """The standard deviation of each variable; for a Choice, the chance of another pick."""
+        return (
+            dict(zip(self._decoder.names, self._std().tolist(), strict=True))
+            if self._decoder
+            else self._std()
+        )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the whole state, replacing the file atomically."""
+        self._save(clean_path(path))
+
+    @classmethod
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        x0: Mapping[str, Variable] | Start | None = None,
+        *,
+        constraints: Any = (),
+    ) -> "Optimizer":
+        """Reads what `save` or `minimize(checkpoint=...)` wrote.
+
+        A checkpoint holds no code. Pass `x0` again if it was a distribution or had choices that
+        are not literals, and `constraints` if `tell` is to evaluate them.
+        """
+        start, decoder = (None, None) if x0 is None else clean_start(x0)
+        self = cls.__new__(cls)
+        self._family = start.clone() if isinstance(start, Adapter) else None
+        _core.Optimizer.__init__(self, path=clean_path(path), family=self._family)
+        saved = self._variables()
+        if decoder and saved != [
+            (name, rest[0] if kind == "choice" else kind) for name, kind, *rest in start
+        ]:
+            raise _core.CheckpointError(f"cannot load {path}: its variables are not those of x0")
+        self._decoder = decoder or (Decoder.of_checkpoint(saved) if saved else None)
+        parts = listed(constraints)
+        self._constraints = Constraints(parts, self._decoder, self._mean()) if parts else None
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (type(self), self._serialize(), self._family), vars(self)
+
+    def __repr__(self) -> str:
+        return f"Optimizer(method={self.method!r}, popsize={self.popsize}, stop={self.stop})"
+
+    # The extension's ask and tell handle the plain forms themselves, and call these for the rest.
+
+    def _ask_any(
+        self, start: int | None = None, stop: int | None = None, *, out: NDArray[Any] | None = None
+    ) -> Any:
+        first = 0 if start is None else whole("start", start, 0, self.popsize)
+        end = self.popsize if stop is None else whole("stop", stop, first, self.popsize)
+        rows = self._ask(first, end, out)
+        return [self._decoder(row) for row in rows] if self._decoder and out is None else rows
+
+    def _tell_any(
+        self,
+        values: Any,
+        *extra: Any,
+        inequalities: ArrayLike | None = None,
+        equalities: ArrayLike | None = None,
+    ) -> None:
+        if extra:
+            raise TypeError(
+                "tell takes only the values, in the order of the rows from ask: tell(values), not tell(X, values)"
+            )
+        given = {"inequalities": inequalities, "equalities": equalities}
+        columns = [self._columns(name, part) for name, part in given.items() if part is not None]
+        if not columns and self._constraints and self._asked():
+            columns = [np.array([self._constraints(row) for row in self._ask(0, None, None)])]
+        self._tell(values, np.hstack(columns) if columns else np.empty((0, 0)))
+
+    def _columns(self, name: str, given: ArrayLike) -> Floats:
+        found = array(name, given)
+        if found.ndim not in (1, 2) or len(found) != self.popsize:
+            raise ValueError(
+                f"{name} has shape {found.shape}, but it must have one row for each of the {self.popsize} points"
+            )
+        return found.reshape(self.popsize, -1)
+
+
+def _restore(cls: type[Optimizer], state: bytes, family: Adapter | None) -> Optimizer:
+    self = cls.__new__(cls)
+    _core.Optimizer.__init__(self, state=state, family=family)
+    return self

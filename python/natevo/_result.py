@@ -1,0 +1,104 @@
+"""What a run reports."""
+
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._convert import Floats
+from ._variables import Decoder
+
+
+class Status(str, Enum):
+    """Why a run ended. Each member equals its name in lower case: `status == "converged"`."""
+
+    RUNNING = "running"
+    TARGET = "target"
+    CONVERGED = "converged"
+    MAX_EVALS = "max_evals"
+    MAX_TIME = "max_time"
+    FLAT = "flat"
+    STAGNATED = "stagnated"
+    DIVERGED = "diverged"
+    NO_FINITE_VALUE = "no_finite_value"
+    CALLBACK = "callback"
+
+    def __str__(self) -> str:
+        return self.value
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class History:
+    """The course of a run: at most 1,024 generations, evenly spaced, and the latest one."""
+
+    generation: NDArray[np.int64]
+    evaluations: NDArray[np.int64]
+    best: Floats
+    """The best feasible value so far; NaN while there is none."""
+    median: Floats
+    """The median of the generation's finite values."""
+    step_size: Floats
+    """The average standard deviation of the variables."""
+    mean: Floats
+    """The mean of the first 16 variables, one row per entry. A Choice shows its likeliest index."""
+    names: tuple[str, ...] | None
+    """The names of typed variables."""
+
+    def __len__(self) -> int:
+        return len(self.generation)
+
+    def __repr__(self) -> str:
+        return f"History({len(self)} entries)"
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Result:
+    """The outcome of a run, in the user's units and sign."""
+
+    x: Any
+    """The best point: an array, or a dict for typed variables. None if no value was finite."""
+    fun: float
+    """The value at `x`. In a noisy run, an estimate of its mean."""
+    fun_error: float
+    """The standard error of `fun` in a noisy run, else 0."""
+    violation: float
+    """The most by which `x` breaks a constraint."""
+    nfev: int
+    nit: int
+    failed_evals: int
+    restarts: int
+    success: bool
+    """The target was reached or, without one, a search converged; and `x` is feasible."""
+    status: Status
+    message: str
+    seed: int
+    """Repeats the run, also if no seed was given."""
+    method: str
+    mean: Any
+    """The centre of the search distribution, in the form of `x`."""
+    distribution: Any
+    """The final distribution, if the run started from one."""
+    history: History
+
+    def __repr__(self) -> str:
+        x = (
+            np.array2string(self.x, threshold=8, separator=", ", precision=6)
+            if isinstance(self.x, np.ndarray)
+            else repr(self.x)
+        )
+        return (
+            f"Result(success={self.success}, status='{self.status}', fun={self.fun:.10g}, nfev={self.nfev}, "
+            f"nit={self.nit}, method={self.method!r},\n       x={x},\n       message={self.message!r})"
+        )
+
+
+def make_result(fields: dict[str, Any], decoder: Decoder | None) -> Result:
+    """From what the extension reports."""
+    fields["status"] = Status(fields["status"])
+    fields["history"] = History(*fields["history"], names=decoder.names if decoder else None)
+    if decoder:
+        fields["mean"] = decoder(fields["mean"])
+        fields["x"] = None if fields["x"] is None else decoder(fields["x"])
+    return Result(**fields)
