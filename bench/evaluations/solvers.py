@@ -1,5 +1,6 @@
 """natevo and its peers. Each restarts until the runner ends it; peers double their population."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 
 import cma
@@ -103,9 +104,16 @@ def catcmawm(problem: Problem, case: Case) -> None:
             cov=np.diag(np.roll(_scales(problem), -integers) ** 2),
             seed=seeds.integers(2**32),
         )
+        # The margin keeps the worst values apart, so should_stop misses most convergence.
+        # pycma's test on the best value of each generation stands in.
+        minima = deque(maxlen=10 + 30 * case.dimension // strategy.population_size)
         while not strategy.should_stop():
             batch = [strategy.ask() for _ in range(strategy.population_size)]
-            strategy.tell([(s, problem.fun(np.concatenate([s.z, s.x]))) for s in batch])
+            values = [problem.fun(np.concatenate([s.z, s.x])) for s in batch]
+            strategy.tell(list(zip(batch, values, strict=True)))
+            minima.append(min(values))
+            if len(minima) == minima.maxlen and max(minima) - min(minima) < 1e-12:
+                break
         popsize = 2 * strategy.population_size
 
 
