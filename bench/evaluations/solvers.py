@@ -56,7 +56,7 @@ def _scales(problem: Problem) -> np.ndarray:
 
 def _pycma(fmin: Callable[..., object], problem: Problem, case: Case, **keywords: object) -> None:
     # Seeded once: given a seed option, lq-CMA-ES would draw the same numbers at every restart.
-    np.random.seed(case.seed)
+    np.random.seed(case.seed)  # noqa: NPY002, pycma draws from the global generator
     options = {"verbose": -9, "seed": np.nan}
     if problem.sigma0 is None:
         options["CMA_stds"] = _scales(problem)
