@@ -19,8 +19,8 @@
 namespace natevo::detail {
 
 /// A whole optimisation: one search after another, under one budget, keeping the best point.
-/// run.cpp takes values in, run_policy.cpp decides what follows a generation, run_report.cpp says
-/// how things stand, and run_checkpoint.cpp saves and loads.
+/// run.cpp takes values in, run_policy.cpp decides what follows a generation and run_restart.cpp
+/// what follows a search, run_report.cpp says how things stand, and run_checkpoint.cpp saves.
 class Run {
  public:
   explicit Run(Problem problem);

@@ -1,14 +1,12 @@
-// What follows a generation: a step, a change of scale, a restart or the end.
+// What follows a generation: a step, a change of scale or the end of the search.
 #include <algorithm>
 
-#include "run/catalog.hpp"
 #include "run/records.hpp"
 #include "run/run.hpp"
 
 namespace natevo::detail {
 namespace {
 
-constexpr Index most_restart_growth = 512;
 constexpr Index most_noise_growth = 128;
 
 }  // namespace
@@ -119,13 +117,6 @@ void Run::keep_usable() {
   start_search(search_->popsize(), {.point = centre, .narrow = true});
 }
 
-std::optional<Index> Run::doubled_popsize(Index most_growth) const {
-  const Index doubled = 2 * search_->popsize();
-  if (doubled > most_growth * plan_.popsize || !fits(plan_, problem_, space_, doubled))
-    return std::nullopt;
-  return doubled;
-}
-
 bool Run::grow_population() {
   const std::optional<Index> popsize = doubled_popsize(most_noise_growth);
   if (!popsize) return false;
@@ -139,28 +130,6 @@ bool Run::grow_population() {
   lagrangian_->visit(reader);
   informed_ = true;
   return true;
-}
-
-bool Run::may_restart() const {
-  const Options& options = problem_.options;
-  if (options.restarts) return restarts_ < *options.restarts;
-  return options.max_evals || (options.max_time && std::isfinite(*options.max_time));
-}
-
-void Run::restart_if_allowed() {
-  if (verdict_ == Verdict::none || !may_restart() || reached_target()) return;
-  // These would only happen again.
-  const bool constant = verdict_ == Verdict::flat && !informed_ && restarts_ == 0;
-  if (constant || verdict_ == Verdict::diverged || verdict_ == Verdict::no_finite_value ||
-      verdict_ == Verdict::singular || search_->popsize() == 1) {
-    return;
-  }
-  start_search(doubled_popsize(most_restart_growth).value_or(search_->popsize()),
-               {.point = problem_.x0, .scatter = true});
-  ++restarts_;
-  verdict_ = Verdict::none;
-  incumbent_ = best_.feasible ? best_.value : HUGE_VAL;
-  recent_ = {};
 }
 
 }  // namespace natevo::detail
