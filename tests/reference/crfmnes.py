@@ -1,6 +1,7 @@
 """CR-FM-NES (Nomura and Ono, CEC 2022): x = mean + sigma .* D .* y, y ~ N(0, I + v v').
 
-Two safeguards go beyond the paper: c1 is never negative, and D keeps a tenth of its size.
+Two safeguards go beyond the paper: c1 is never negative, and a step is shortened until D changes
+by a factor between 0.1 and 2 and v by no more than the length of the long axis.
 """
 
 import math
@@ -61,9 +62,9 @@ class CRFMNES(DistanceWeighted):
         q_N = q / N
         S -= b * (q @ S) / (1 + b * (q @ q_N)) * q_N
         T -= al * ((2 + r) * S - q @ S) * e
-        if (lowest := S.min()) < -0.9:
-            S *= -0.9 / lowest
-            T *= -0.9 / lowest
+        excess = max(1, -S.min() / 0.9, S.max(), math.sqrt(T @ T / (r * R)))
+        S /= excess
+        T /= excess
 
         self.v += T / math.sqrt(r)
         self.D *= 1 + S

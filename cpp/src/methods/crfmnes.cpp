@@ -10,6 +10,10 @@
 namespace natevo::detail::NATEVO_ISA {
 namespace {
 
+constexpr auto sum_and_max = [](const auto& a, const auto& b) {
+  return totals(a[0] + b[0], std::max(a[1], b[1]));
+};
+
 template <class Scalar>
 class Crfmnes final : public LinearStrategy<Scalar> {
   using Base = LinearStrategy<Scalar>;
@@ -34,7 +38,7 @@ class Crfmnes final : public LinearStrategy<Scalar> {
     Base::prepare(generation);
     const auto sizes = blocks.reduce(
         1, [&](Block b) { return totals(b(v).square().sum(), b(v).square().maxCoeff()); },
-        [](const auto& a, const auto& b) { return totals(a[0] + b[0], std::max(a[1], b[1])); });
+        sum_and_max);
     r = sizes[0];
     max_q = sizes[1] / r;
     R = 1 + r;
@@ -61,9 +65,7 @@ class Crfmnes final : public LinearStrategy<Scalar> {
       return totals((b(v) * b(p_c)).sum());
     })[0];
 
-    const double least_S = natural_gradient(vp);
-    // The published step can make D negative, so it is shortened to keep 1 + S >= 0.1.
-    const double shorten = least_S < -0.9 ? -0.9 / least_S : 1.0;
+    const double shorten = 1 / std::max(1.0, natural_gradient(vp));
     const auto after = blocks.sum(2, [&](Block b) {
       b(v) += scalar(shorten / std::sqrt(r)) * b(T);
       b(S) = 1 + scalar(shorten) * b(S);
@@ -113,8 +115,9 @@ class Crfmnes final : public LinearStrategy<Scalar> {
     })[0]);
   }
 
-  /// Turns the sums in T and S into the steps of v and D, and returns the least entry of S.
-  /// `vp` is v'p_c.
+  /// Turns the sums in T and S into the steps of v and D; `vp` is v'p_c. The published step can
+  /// make D negative, and it explodes once a long v lies near an axis. So it returns the factor by
+  /// which the step exceeds 0.1 <= 1 + S <= 2, or moves v by more than the long axis.
   double natural_gradient(double vp) {
     const double eta_B =
         std::tanh((std::min(0.02 * dx.lambda_F, 3 * log_d) + 5) / (0.23 * real(d) + 25));
@@ -142,14 +145,15 @@ class Crfmnes final : public LinearStrategy<Scalar> {
       return totals((q * b(S)).sum(), (q * b(G)).sum());
     });
     const double qS = sums[0] / (1 + beta * sums[1]);
-    return blocks.reduce(
+    const auto sizes = blocks.reduce(
         1,
         [&](Block b) {
           b(S) -= scalar(beta * qS) * b(G);
           b(T) -= scalar(al / length) * b(v) * (scalar(2 + r) * b(S) - scalar(qS));
-          return totals(b(S).minCoeff());
+          return totals(b(T).square().sum(), b(S).max(b(S) * scalar(-1 / 0.9)).maxCoeff());
         },
-        [](const auto& a, const auto& b) { return a.min(b).eval(); })[0];
+        sum_and_max);
+    return std::max(std::sqrt(sizes[0] / (r * R)), sizes[1]);
   }
 
   const Scalar* shape(Index k, Block b, const Draw& z, Tile<Scalar>& y) const override {
