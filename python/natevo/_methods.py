@@ -30,8 +30,9 @@ class Method:
 class SearchGradient(Method):
     """The plain search gradient, without the Fisher matrix: a point of comparison.
 
-    With a `learning_rate` the step is exactly that times the gradient. Without one, every step has
-    the same length in KL divergence, which is safe at any scale.
+    With a `learning_rate` the step is exactly that times the gradient. Without one, the gradient is
+    taken in units of the present standard deviations and correlations fade, which is safe at any
+    scale.
     """
 
     name = "search-gradient"

@@ -32,8 +32,8 @@ struct Auto {
 /// The plain search gradient, without the Fisher matrix: a point of comparison.
 struct SearchGradient {
   static constexpr std::string_view name = "search-gradient";
-  /// Given, the step is exactly learning_rate times the gradient. Left out, every step has the
-  /// same length in KL divergence, which is safe at any scale.
+  /// Given, the step is exactly learning_rate times the gradient. Left out, the gradient is taken
+  /// in units of the present standard deviations and correlations fade, which is safe at any scale.
   std::optional<double> learning_rate{};
   Shaping shaping = Shaping::rank;
   bool baseline = true;

@@ -32,22 +32,33 @@ class PlainGradient final : public DenseStrategy {
     Gt.triangularView<Eigen::StrictlyLower>().setZero();
     Gt.diagonal() -= a.sum() * Bt.diagonal().cwiseInverse();
 
-    // A given rate applies to the gradient in the user's units, which is 1/scale^2 times this one.
-    const Vector eta = settings.learning_rate
-                           ? (*settings.learning_rate / scale.square()).matrix().eval()
-                           : Vector::Constant(d, rate_for_fixed_length());
-    move_mean(eta.cwiseProduct(g));
-    Bt += Gt * eta.asDiagonal();
+    if (settings.learning_rate) {
+      // The rate applies to the gradient in the user's units, which is 1/scale^2 times this one.
+      step((*settings.learning_rate / scale.square()).matrix(), 1);
+    } else {
+      safe_step();
+    }
     return true;
   }
 
  private:
-  double rate_for_fixed_length() const {
+  void step(const Vector& eta, double factor_share) {
+    move_mean(eta.cwiseProduct(g));
+    Bt += factor_share * Gt * eta.asDiagonal();
+  }
+
+  /// Takes the gradient in units of the present standard deviations, and limits its KL length.
+  /// Without the Fisher matrix, noise drives the factor towards singular, so correlations fade.
+  void safe_step() {
+    const double rate = plain_rate(d * (d + 3) / 2, lambda);
+    const Vector variances = Bt.colwise().squaredNorm();
     Matrix local(d + 1, d);
-    local << Gt, g.transpose();
+    local << rate / 2 * Gt, g.transpose();
+    local *= variances.asDiagonal();
     divide_by_factor({local.data(), d + 1, d}, {Bt.data(), d, d});
     const double length = std::sqrt(local.squaredNorm() + local.diagonal().squaredNorm());
-    return length > 0 ? plain_step_length(d * (d + 3) / 2, lambda) / length : 0.0;
+    step(variances / std::max(1.0, length), rate / 2);
+    Bt.triangularView<Eigen::StrictlyUpper>() *= 1 - 0.4 * rate;
   }
 
   SearchGradient settings;

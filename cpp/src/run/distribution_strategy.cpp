@@ -161,8 +161,9 @@ void DistributionStrategy::plain_step(const SearchGradient& settings, const Rank
   sampled_utilities(ranking, settings.shaping, settings.baseline, by_rank_.data(), a_.data());
   backend().search_gradient(S.data.data(), lambda_, P_, a_.data(), step.data());
   if (settings.learning_rate) return scale(step, *settings.learning_rate);
-  const double length = length_in(metric(), step);
-  scale(step, length > 0 ? plain_step_length(P_, lambda_) / length : 0.0);
+  const Matrix F = metric();
+  for (Index i = 0; i < P_; ++i) step[i] /= F[i][i];
+  scale(step, std::min(plain_rate(P_, lambda_), 1 / length_in(F, step)));
 }
 
 bool DistributionStrategy::update(const Ranking& ranking) {

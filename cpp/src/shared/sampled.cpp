@@ -17,9 +17,9 @@ SampledStep sampled_step(const NES& settings, Index parameters, Index popsize) {
       .max_step = settings.max_step.value_or(settings.shaping == Shaping::raw ? HUGE_VAL : 1.0)};
 }
 
-double plain_step_length(Index parameters, Index popsize) {
-  return std::min(0.3,
-                  0.2 * std::sqrt(static_cast<double>(popsize) / static_cast<double>(parameters)));
+double plain_rate(Index parameters, Index popsize) {
+  return 0.5 *
+         std::min(1.0, std::sqrt(static_cast<double>(popsize) / static_cast<double>(parameters)));
 }
 
 void sampled_utilities(const Ranking& ranking, Shaping shaping, bool baseline,

@@ -17,8 +17,8 @@ struct SampledStep {
 Index sampled_popsize(Index parameters);
 SampledStep sampled_step(const NES& settings, Index parameters, Index popsize);
 
-/// The length in the Fisher metric of a step of "search-gradient" without a learning rate.
-double plain_step_length(Index parameters, Index popsize);
+/// The rate of "search-gradient" when none is given, with each parameter in its own units.
+double plain_rate(Index parameters, Index popsize);
 
 /// a, by sample, for the gradient mean(a * score). `by_rank` holds the log-rank weights.
 void sampled_utilities(const Ranking& ranking, Shaping shaping, bool baseline,
