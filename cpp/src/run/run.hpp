@@ -13,6 +13,7 @@
 #include "run/monitor.hpp"
 #include "run/opening.hpp"
 #include "run/ranker.hpp"
+#include "run/recheck.hpp"
 #include "run/records.hpp"
 #include "run/search.hpp"
 
@@ -82,6 +83,7 @@ class Run {
   Verdict learn(const Ranking& ranking);
   Verdict grope(const Ranking& ranking);
   Verdict judge(const Ranking& ranking);
+  Verdict recheck(Verdict verdict);
   void conclude(Verdict verdict);
   void restart_if_allowed();
   bool may_restart() const;
@@ -112,6 +114,7 @@ class Run {
   Index generation_ = 0, evaluations_ = 0, failures_ = 0, restarts_ = 0;
   std::unique_ptr<Search> search_;
   std::optional<Monitor> monitor_;
+  Recheck recheck_;
   std::optional<Lagrangian> lagrangian_;
   /// Generations in a row that told the search nothing, and whether any ever told it something.
   Index blind_ = 0;

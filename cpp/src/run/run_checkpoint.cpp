@@ -14,6 +14,7 @@ void Run::visit(StateVisitor& visitor) {
   space_.visit(visitor);
   search_->visit(visitor);
   monitor_->visit(visitor);
+  recheck_.visit(visitor);
   lagrangian_->visit(visitor);
   visitor.counter("blind", blind_);
   visitor("informed", informed_);

@@ -68,6 +68,7 @@ Verdict Run::judge(const Ranking& ranking) {
   const double goal = (options.maximize ? -1.0 : 1.0) * options.target.value_or(std::nan(""));
   const bool hold = best > goal && best - goal < 1e3 * (middle - best) && spread.coarseness > 1e-30;
   const bool comparable = options.constraints.empty() && !options.noisy;
+  recheck_.observe(best, middle, spread.average);
   const Verdict verdict = monitor_->observe(
       best, middle, spread, comparable && may_restart() ? incumbent_ : HUGE_VAL, hold);
   if (verdict == Verdict::stagnated && plan_.anneal && !options.noisy && monitor_->forgive()) {
@@ -77,7 +78,26 @@ Verdict Run::judge(const Ranking& ranking) {
   return verdict;
 }
 
+/// Returns Verdict::none if it has started a search to check the one that ended.
+Verdict Run::recheck(Verdict verdict) {
+  const Options& options = problem_.options;
+  const bool converged = verdict == Verdict::converged;
+  const bool repeatable = options.constraints.empty() && !options.noisy && !problem_.distribution &&
+                          space_.has_reals() && space_.choices().empty() && best_.exists();
+  const bool leads = converged && monitor_->lowest() < incumbent_;
+  if (!repeatable || verdict == Verdict::diverged || !(leads || recheck_.active())) {
+    recheck_ = {};
+    return verdict;
+  }
+  const Recheck::Outcome outcome = recheck_.conclude(monitor_->lowest(), converged, !may_restart());
+  if (outcome == Recheck::Outcome::believed) return Verdict::converged;
+  if (outcome == Recheck::Outcome::unconfirmed) return converged ? Verdict::stagnated : verdict;
+  start_search(search_->popsize(), {.point = best_point_, .width = Recheck::width});
+  return Verdict::none;
+}
+
 void Run::conclude(Verdict verdict) {
+  if (verdict_ == Verdict::none && verdict != Verdict::none) verdict = recheck(verdict);
   if (verdict_ == Verdict::none && verdict == Verdict::stagnated && problem_.options.noisy &&
       informed_) {
     // Noise hides the progress, and a larger population averages it out. With the largest, the

@@ -23,7 +23,8 @@ class OriginCoordinates final : public Coordinates {
     // A spread that is lost in the rounding of the mean could never learn to grow.
     const double least = 16 * rounding_ * std::abs(start.mean);
     start.sigma = std::max(
-        origin_.narrow ? std::min(start.sigma, 16 * start.resolution) : start.sigma, least);
+        origin_.narrow ? std::min(start.sigma, 16 * start.resolution) : origin_.width * start.sigma,
+        least);
     return start;
   }
 

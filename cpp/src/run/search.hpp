@@ -18,6 +18,8 @@ struct Origin {
   bool scatter = false;
   /// Starts just above the finest useful spread, in place of sigma0.
   bool narrow = false;
+  /// Multiplies sigma0.
+  double width = 1;
 };
 
 /// One distribution over the user's variables: a method for the coordinates, and the choices.

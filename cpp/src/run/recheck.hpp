@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+
+#include "shared/state.hpp"
+
+namespace natevo::detail {
+
+/// A search can shrink onto a sharp ridge as it does onto a minimum. Near a smooth minimum the
+/// values differ by the square of the spread; where they differ in proportion to it, convergence
+/// is believed only once a second search, started from the best point, ends at the same value.
+class Recheck {
+ public:
+  enum class Outcome : std::uint8_t { believed, again, unconfirmed };
+
+  /// The spread of a second search, in units of sigma0.
+  static constexpr double width = 1e-3;
+
+  /// Takes a generation's best and median value, and the average standard deviation.
+  void observe(double best, double median, double spread);
+  /// Whether the present search is there to check an earlier one.
+  bool active() const { return attempts_ > 0; }
+  /// Judges a search that has ended at `lowest`. If `persist` is false, one that ends above the
+  /// value it was to confirm is not repeated.
+  Outcome conclude(double lowest, bool converged, bool persist);
+
+  void visit(StateVisitor& visitor);
+
+ private:
+  bool kinked() const;
+
+  /// The distance from best to median, smoothed.
+  double gap_ = 0;
+  /// The spread and the gap when the spread last fell a hundredfold, and the two times before.
+  std::array<double, 3> spreads_{}, gaps_{};
+  Index attempts_ = 0;
+  /// The value to confirm, and how near counts as the same.
+  double claim_ = HUGE_VAL, slack_ = 0;
+};
+
+}  // namespace natevo::detail
