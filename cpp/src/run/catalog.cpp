@@ -73,7 +73,7 @@ Method choose_method(const Problem& problem, const Space& space) {
     const bool roomy = d <= 1'000'000;
     return in_pairs && roomy ? Method(CRFMNES{}) : Method(SNES{});
   }
-  return in_pairs ? Method(FMNES{}) : Method(XNES{});
+  return ArchiveNES{};
 }
 
 bool fits(const Plan& plan, const Problem& problem, const Space& space, Index popsize) {

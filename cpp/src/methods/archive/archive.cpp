@@ -1,0 +1,25 @@
+#include "methods/archive/archive.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace natevo::detail::NATEVO_ISA {
+
+Index Archive::extend(Index count) {
+  const Index kept = std::min(size_, capacity() - count);
+  const auto keep_last = [&](double* data, Index width) {
+    std::memmove(data, data + (size_ - kept) * width, sizeof(double) * kept * width);
+  };
+  keep_last(points_.data(), points_.cols());
+  keep_last(values_.data(), 1);
+  size_ = kept + count;
+  return kept;
+}
+
+void Archive::visit(StateVisitor& visitor) {
+  visitor.index("archive_size", size_, capacity());
+  visitor("archive_points", points_.data(), size_ * points_.cols());
+  visitor("archive_values", values_.data(), size_);
+}
+
+}  // namespace natevo::detail::NATEVO_ISA
