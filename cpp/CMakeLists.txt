@@ -20,7 +20,4 @@ option(NATEVO_UNITY_BUILD "Compile source files in groups" ON)
 set_target_properties(natevo PROPERTIES UNITY_BUILD ${NATEVO_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 16)
 
 include(cmake/instruction_sets.cmake)
-
-if(NOT SKBUILD)
-  include(cmake/install.cmake)
-endif()
+include(cmake/install.cmake)
