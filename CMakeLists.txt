@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.20...4.0)
 project(natevo VERSION 0.1.0 LANGUAGES CXX)
 
-option(NATEVO_BUILD_PYTHON "Build the Python extension module" ${SKBUILD})
+option(NATEVO_BUILD_PYTHON "Build the Python extension module" OFF)
 option(NATEVO_BUILD_TESTS "Build the C++ tests" OFF)
 
 if(CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR AND NOT CMAKE_BUILD_TYPE)
