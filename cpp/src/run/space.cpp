@@ -151,7 +151,7 @@ Coordinate Space::start(Index j, double value) const {
   }
   // An optimum at 0 has no scale of its own, so the finer of the user's two hints stands in.
   const double size = is_log(j) ? 0.0 : std::abs(problem_.x0[variable(j)]);
-  const double hint = size > 0 ? std::min(size, given_sigma(j)) : given_sigma(j);
+  const double hint = std::min(size > 0 ? size : 1.0, given_sigma(j));
   const double least =
       problem_.single_precision() ? Limits<float>::narrowest : Limits<double>::narrowest;
   // A margin keeps an integer wide on purpose, so it has no say in convergence.
