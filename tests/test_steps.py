@@ -1,9 +1,9 @@
 """Every method follows its independent NumPy reference, sample for sample."""
 
+import natevo
 import numpy as np
 import pytest
 
-import natevo
 from tests import reference
 from tests.reference import problems
 

@@ -21,7 +21,7 @@ def serve(module_name: str, connection: Connection) -> None:
         try:
             module = importlib.import_module(f"{__package__}.contenders.{module_name}")
             connection.send(getattr(module, work.task)(work))
-        except Exception as error:  # noqa: BLE001 - any failure of a contender is a result
+        except Exception as error:
             connection.send(f"failed: {type(error).__name__}: {' '.join(str(error).split())[:70]}")
 
 

@@ -36,16 +36,24 @@ class Gaussian:
     """
 
     def __init__(self, mean: ArrayLike, cov: ArrayLike) -> None:
-        self._native = _core.Gaussian(vector("mean", mean), np.atleast_2d(array("cov", cov)))
+        self._last = _core.Gaussian(vector("mean", mean), np.atleast_2d(array("cov", cov)))
+        self._parameters = self._last.parameters()
+
+    @property
+    def _native(self) -> _core.Gaussian:
+        # The user may have changed entries of the array in place.
+        self._last.set_parameters(self._parameters)
+        return self._last
 
     @property
     def parameters(self) -> Floats:
-        """The mean, then the rows of the lower Cholesky factor. Assign a whole vector to change it."""
-        return self._native.parameters()
+        """The mean, then the rows of the lower Cholesky factor."""
+        return self._parameters
 
     @parameters.setter
     def parameters(self, values: ArrayLike) -> None:
-        self._native.set_parameters(vector("parameters", values))
+        self._last.set_parameters(vector("parameters", values))
+        self._parameters = self._last.parameters()
 
     @property
     def mean(self) -> Floats:

@@ -166,7 +166,8 @@ class Optimizer(_core.Optimizer):
     ) -> None:
         if extra:
             raise TypeError(
-                "tell takes only the values, in the order of the rows from ask: tell(values), not tell(X, values)"
+                "tell takes only the values, in the order of the rows from ask: "
+                "tell(values), not tell(X, values)"
             )
         given = {"inequalities": inequalities, "equalities": equalities}
         columns = [self._columns(name, part) for name, part in given.items() if part is not None]
@@ -178,7 +179,8 @@ class Optimizer(_core.Optimizer):
         found = array(name, given)
         if found.ndim not in (1, 2) or len(found) != self.popsize:
             raise ValueError(
-                f"{name} has shape {found.shape}, but it must have one row for each of the {self.popsize} points"
+                f"{name} has shape {found.shape}, but it must have one row for each of the "
+                f"{self.popsize} points"
             )
         return found.reshape(self.popsize, -1)
 

@@ -8,53 +8,73 @@
 namespace natevo::detail {
 
 void Recheck::observe(double best, double median, double spread) {
+  latest_ = best;
   const double gap = median - best;
   // Differences near the rounding error say nothing about the shape.
   if (!(gap > 1e3 * std::numeric_limits<double>::epsilon() * std::abs(best) && gap < HUGE_VAL)) {
     return;
   }
+  if (spreads_[1] > 0) narrowest_ = std::min(narrowest_, spread);
+  rebounded_ = rebounded_ || spread > 1e3 * narrowest_;
   gap_ = gap_ > 0 ? (gap_ + gap) / 2 : gap;
   if (spread > 100 * spreads_[0]) {
     spreads_ = {spread};
     gaps_ = {gap_};
+    medians_ = {median};
   } else if (100 * spread < spreads_[0]) {
     spreads_ = {spread, spreads_[0], spreads_[1]};
     gaps_ = {gap_, gaps_[0], gaps_[1]};
+    medians_ = {median, medians_[0], medians_[1]};
   }
 }
 
-bool Recheck::kinked() const {
-  const std::size_t first = spreads_[2] > 0 ? 2 : 1;
+bool Recheck::doubtful() const {
+  if (rebounded_) return true;
+  const std::size_t first = oldest();
   return spreads_[first] > 0 &&
          gaps_[0] / gaps_[first] > std::pow(spreads_[0] / spreads_[first], 1.5);
 }
 
+bool Recheck::futile() const {
+  const std::size_t first = oldest();
+  return spreads_[first] > 0 &&
+         gaps_[0] > std::max(gaps_[first] / 4, 1e-6 * std::abs(medians_[0])) &&
+         medians_[first] - medians_[0] < 2 * gaps_[0];
+}
+
 Recheck::Outcome Recheck::conclude(double lowest, bool converged, bool persist) {
   constexpr Index most_attempts = 6;
-  const bool agrees = std::abs(lowest - claim_) <= slack_;
+  const double slack = std::max(1e-9 * std::abs(lowest), 100 * gaps_[0]);
+  const bool agrees = latest_ <= claim_ + slack_ && lowest >= claim_ - slack_;
   const bool better = lowest < claim_;
-  if (agrees || (better && converged && !kinked())) {
+  if (agrees || (converged && latest_ <= lowest + slack && !doubtful())) {
     *this = {};
     return Outcome::believed;
   }
-  if (!converged || attempts_ >= most_attempts || !(better || persist)) {
+  if (!converged || futile() || attempts_ >= most_attempts || !(better || persist)) {
     *this = {};
     return Outcome::unconfirmed;
   }
   if (better) {
     claim_ = lowest;
-    slack_ = std::max(1e-9 * std::abs(lowest), 100 * gaps_[0]);
+    slack_ = slack;
   }
   ++attempts_;
   gap_ = 0;
-  spreads_ = gaps_ = {};
+  spreads_ = gaps_ = medians_ = {};
+  narrowest_ = HUGE_VAL;
+  rebounded_ = false;
   return Outcome::again;
 }
 
 void Recheck::visit(StateVisitor& visitor) {
+  visitor("recheck_latest", latest_);
   visitor("recheck_gap", gap_);
   visit_fixed(visitor, "recheck_spreads", spreads_);
   visit_fixed(visitor, "recheck_gaps", gaps_);
+  visit_fixed(visitor, "recheck_medians", medians_);
+  visitor("recheck_narrowest", narrowest_);
+  visitor("recheck_rebounded", rebounded_);
   visitor.counter("recheck_attempts", attempts_);
   visitor("recheck_claim", claim_);
   visitor("recheck_slack", slack_);

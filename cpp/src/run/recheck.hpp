@@ -11,6 +11,8 @@ namespace natevo::detail {
 /// A search can shrink onto a sharp ridge as it does onto a minimum. Near a smooth minimum the
 /// values differ by the square of the spread; where they differ in proportion to it, convergence
 /// is believed only once a second search, started from the best point, ends at the same value.
+/// The same goes for a search that had all but collapsed before, whose shape may be degenerate,
+/// and for one that has left a better point behind.
 class Recheck {
  public:
   enum class Outcome : std::uint8_t { believed, again, unconfirmed };
@@ -22,19 +24,25 @@ class Recheck {
   void observe(double best, double median, double spread);
   /// Whether the present search is there to check an earlier one.
   bool active() const { return attempts_ > 0; }
-  /// Judges a search that has ended at `lowest`. If `persist` is false, one that ends above the
-  /// value it was to confirm is not repeated.
+  /// Judges a search that has ended; `lowest` is the run's best value. If `persist` is false, a
+  /// second search that has not lowered it is not repeated.
   Outcome conclude(double lowest, bool converged, bool persist);
 
   void visit(StateVisitor& visitor);
 
  private:
-  bool kinked() const;
+  bool doubtful() const;
+  /// The spread fell, but the values neither fell nor drew together, as under noise.
+  bool futile() const;
+  std::size_t oldest() const { return spreads_[2] > 0 ? 2 : 1; }
 
-  /// The distance from best to median, smoothed.
-  double gap_ = 0;
-  /// The spread and the gap when the spread last fell a hundredfold, and the two times before.
-  std::array<double, 3> spreads_{}, gaps_{};
+  /// The last generation's best value, and the distance from best to median, smoothed.
+  double latest_ = 0, gap_ = 0;
+  /// How things stood when the spread last fell a hundredfold, and the two times before.
+  std::array<double, 3> spreads_{}, gaps_{}, medians_{};
+  /// The least spread after such a fall, and whether it has been a thousand times that since.
+  double narrowest_ = HUGE_VAL;
+  bool rebounded_ = false;
   Index attempts_ = 0;
   /// The value to confirm, and how near counts as the same.
   double claim_ = HUGE_VAL, slack_ = 0;
