@@ -1,6 +1,8 @@
 #include <pybind11/stl.h>
 
+#include <atomic>
 #include <chrono>
+#include <thread>
 
 #include "bindings.hpp"
 
@@ -18,6 +20,34 @@ Minimizer::Hook to_hook(const py::object& callback) {
     return callback().cast<bool>();
   };
 }
+
+/// Now and then between evaluations, looks for Ctrl-C and shows the progress.
+class Pulse {
+ public:
+  explicit Pulse(py::handle show) : show_(show) {}
+
+  void operator()() {
+    // Python handles signals on one thread only.
+    if (--countdown_ > 0 || std::this_thread::get_id() != caller_) return;
+    const Clock::time_point now = Clock::now();
+    // Reading the clock takes as long as a cheap objective does.
+    countdown_ = now - last_look_ < std::chrono::microseconds(20) ? 16 : 1;
+    last_look_ = now;
+    if (now < next_beat_) return;
+    next_beat_ = now + std::chrono::milliseconds(50);
+    const py::gil_scoped_acquire gil;
+    check_signals();
+    if (!show_.is_none()) show_();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  py::handle show_;
+  std::thread::id caller_ = std::this_thread::get_id();
+  std::int64_t countdown_ = 0;
+  Clock::time_point last_look_, next_beat_;
+};
 
 /// A Batch with what it takes to make arrays of its points.
 struct ArrayBatch {
@@ -52,6 +82,16 @@ struct ArrayBatch {
   }
 };
 
+/// Python's hold on a batch, which a traceback can keep for longer than the batch lives.
+struct LentBatch {
+  const ArrayBatch* work;
+
+  const ArrayBatch* operator->() const {
+    if (work == nullptr) throw py::value_error("the batch is over");
+    return work;
+  }
+};
+
 /// Calls a Python function on each point. Every call gets an array of its own to keep or change.
 template <class Scalar>
 void call_each(const ArrayBatch& work, py::handle function, std::vector<PyObject*>& arguments,
@@ -80,7 +120,9 @@ void call_each(const ArrayBatch& work, py::handle function, std::vector<PyObject
 
 /// Runs the loop, with the GIL held only while `evaluate` runs if the generations are long.
 template <class Evaluate>
-void run_with_python(Minimizer& self, const py::object& callback, const Evaluate& evaluate) {
+void run_with_python(Minimizer& self, const py::object& callback, const py::object& show,
+                     const Evaluate& evaluate) {
+  self.observe(show.is_none() ? std::function<void()>() : Pulse(show));
   const Minimizer::Hook hook = to_hook(callback);
   const ReleaseIfLong release(has_long_generations(self.optimizer()));
   self.run_batches(
@@ -94,53 +136,114 @@ void run_with_python(Minimizer& self, const py::object& callback, const Evaluate
 }
 
 void run_function(Minimizer& self, const py::object& function, const py::tuple& args,
-                  const py::object& callback) {
+                  const py::object& callback, const py::object& show) {
   std::vector<PyObject*> arguments{nullptr};
   for (const py::handle argument : args) arguments.push_back(argument.ptr());
   with_scalar(self.optimizer().dtype(), [&]<class Scalar>(Scalar) {
     std::vector<Scalar> rows;
-    run_with_python(self, callback,
+    run_with_python(self, callback, show,
                     [&](const ArrayBatch& work) { call_each(work, function, arguments, rows); });
   });
 }
 
-/// `address` is that of a double f(int n, double* x, void* data).
-void run_native(Minimizer& self, std::uintptr_t address, std::uintptr_t data,
-                const py::object& callback) {
-  using Clock = std::chrono::steady_clock;
+void run_batches(Minimizer& self, const py::object& evaluate, const py::object& callback,
+                 const py::object& show) {
+  run_with_python(self, callback, show, [&](const ArrayBatch& work) {
+    const py::object lent = py::cast(LentBatch{&work});
+    const std::unique_ptr<LentBatch, void (*)(LentBatch*)> take_back(
+        lent.cast<LentBatch*>(), [](LentBatch* batch) { batch->work = nullptr; });
+    evaluate(lent);
+  });
+}
+
+/// A double f(Size n, double* x), or one with a third argument, void* data.
+template <class Size>
+double call_native(std::uintptr_t address, std::optional<std::uintptr_t> data,
+                   std::span<const double> x) {
+  const auto n = static_cast<Size>(x.size());
   // NOLINTBEGIN(performance-no-int-to-ptr)
-  auto* const function = reinterpret_cast<double (*)(int, const double*, void*)>(address);
-  void* const user_data = reinterpret_cast<void*>(data);
+  if (!data) return reinterpret_cast<double (*)(Size, const double*)>(address)(n, x.data());
+  return reinterpret_cast<double (*)(Size, const double*, void*)>(address)(
+      n, x.data(), reinterpret_cast<void*>(*data));
   // NOLINTEND(performance-no-int-to-ptr)
+}
+
+/// A function of natevo._native.
+class NativeObjective {
+ public:
+  NativeObjective(std::uintptr_t address, bool wide, std::optional<std::uintptr_t> data)
+      : address_(address), wide_(wide), data_(data) {}
+
+  double operator()(std::span<const double> x) const {
+    const double value = wide_ ? call_native<std::int64_t>(address_, data_, x)
+                               : call_native<int>(address_, data_, x);
+    if (failed_) {
+      const py::gil_scoped_acquire gil;
+      py::set_error(py::type::handle_of(error_), error_);
+      throw py::error_already_set();
+    }
+    return value;
+  }
+
+  /// Makes the call under way raise `error`, so that its value is never recorded.
+  void fail(py::object error) {
+    if (!failed_) error_ = std::move(error);
+    failed_ = true;
+  }
+
+ private:
+  std::uintptr_t address_;
+  bool wide_;
+  std::optional<std::uintptr_t> data_;
+  std::atomic<bool> failed_ = false;
+  py::object error_;
+};
+
+void run_native(Minimizer& self, const NativeObjective& objective, const py::object& callback,
+                const py::object& show) {
   const Minimizer::Hook hook = to_hook(callback);
-  Clock::time_point next_look = Clock::now();
+  self.observe(Pulse(show));
   const py::gil_scoped_release release;
-  self.run(
-      [&](std::span<const double> x) {
-        return function(static_cast<int>(x.size()), x.data(), user_data);
-      },
-      [&] {
-        if (Clock::now() >= next_look) {
-          const py::gil_scoped_acquire gil;
-          check_signals();
-          next_look = Clock::now() + std::chrono::milliseconds(20);
-        }
-        return hook && hook();
-      });
+  self.run(Objective(std::cref(objective)), hook);
+}
+
+/// The signature, the address and the context of a function in a capsule.
+py::tuple open_capsule(const py::capsule& capsule) {
+  return py::make_tuple(capsule.name(), reinterpret_cast<std::uintptr_t>(capsule.get_pointer()),
+                        reinterpret_cast<std::uintptr_t>(PyCapsule_GetContext(capsule.ptr())));
 }
 
 }  // namespace
 
 void bind_minimizer(py::module_& module) {
-  py::class_<ArrayBatch>(module, "Batch")
-      .def_property_readonly("size", [](const ArrayBatch& self) { return self.batch.size(); })
-      .def_property_readonly("chunk_size",
-                             [](const ArrayBatch& self) { return self.batch.chunk_size(); })
+  py::class_<LentBatch>(module, "Batch")
+      .def_property_readonly("size", [](LentBatch self) { return self->batch.size(); })
+      .def_property_readonly("chunk_size", [](LentBatch self) { return self->batch.chunk_size(); })
+      .def_property_readonly("row_bytes",
+                             [](LentBatch self) {
+                               return self->optimizer.dimension() *
+                                      with_scalar(self->optimizer.dtype(),
+                                                  [](auto number) { return sizeof(number); });
+                             })
       .def_property_readonly("generation_row",
-                             [](const ArrayBatch& self) { return self.batch.generation_row(); })
-      .def("points", &ArrayBatch::points)
-      .def("report", &ArrayBatch::report)
-      .def("state", [](const ArrayBatch& self) { return py::bytes(self.optimizer.serialize()); });
+                             [](LentBatch self) { return self->batch.generation_row(); })
+      .def("points", [](LentBatch self, std::size_t first,
+                        std::size_t count) { return self->points(first, count); })
+      .def("report",
+           [](LentBatch self, std::size_t first, std::size_t count, py::handle values,
+              const std::optional<Doubles>& constraints) {
+             return self->report(first, count, values, constraints);
+           })
+      .def("state", [](LentBatch self) { return py::bytes(self->optimizer.serialize()); });
+
+  module.def("open_capsule", open_capsule);
+  py::class_<NativeObjective>(module, "NativeObjective")
+      .def(py::init<std::uintptr_t, bool, std::optional<std::uintptr_t>>())
+      .def("fail", &NativeObjective::fail)
+      .def("__call__", [](const NativeObjective& self, const Doubles& x) {
+        const py::gil_scoped_release release;
+        return self(span_of(x));
+      });
 
   py::class_<Minimizer>(module, "Minimizer")
       .def(py::init([](const py::object& x0, const py::dict& options) {
@@ -148,14 +251,11 @@ void bind_minimizer(py::module_& module) {
       }))
       .def("run_function", run_function)
       .def("run_native", run_native)
-      .def("run_batches",
-           [](Minimizer& self, const py::object& evaluate, const py::object& callback) {
-             run_with_python(self, callback, [&](ArrayBatch work) { evaluate(work); });
-           })
+      .def("run_batches", run_batches)
       .def("result", [](const Minimizer& self) { return result_fields(self.optimizer()); })
       .def("progress", [](const Minimizer& self) {
         const Summary summary = self.optimizer().summary();
-        return py::make_tuple(summary.nfev, summary.fun);
+        return py::make_tuple(summary.nfev, summary.fun, summary.violation);
       });
 }
 

@@ -6,6 +6,9 @@
 array([2., 2.])
 """
 
+import importlib as _importlib
+from types import ModuleType as _ModuleType
+
 from ._core import CheckpointError
 from ._core import version as __version__
 from ._distribution import Distribution, Gaussian
@@ -69,3 +72,10 @@ __all__ = [
     "search_gradient",
     "standard_normal",
 ]
+
+
+def __getattr__(name: str) -> _ModuleType:
+    # Each adapter imports a large optional package, so it is loaded at its first use.
+    if name in ("optuna", "ray", "scipy"):
+        return _importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

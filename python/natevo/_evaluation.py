@@ -10,13 +10,16 @@ from numpy.typing import NDArray
 from . import _core
 from ._constraints import Constraints
 from ._convert import Floats
-from ._values import as_number
+from ._values import as_number, as_numbers
 from ._variables import Decoder
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """All that is needed to evaluate points, here or in a worker."""
+    """All that is needed to evaluate points, here or in a worker.
+
+    The objective may change its argument, so the constraints always go first.
+    """
 
     fun: Callable[..., Any]
     args: tuple[Any, ...]
@@ -29,24 +32,31 @@ class Evaluation:
         """The extension can call `fun` by itself."""
         return not (self.vectorized or self.decoder or self.constraints)
 
-    def __call__(self, rows: NDArray[Any]) -> tuple[Any, Floats | None]:
-        """The values and the constraint values, as Batch.report takes them."""
-        # The objective may change its argument, so the constraints go first.
+    def one(self, row: NDArray[Any]) -> tuple[float, Floats | None]:
+        """The value and the constraint values of a point."""
+        constraints = self.constraints(row) if self.constraints else None
+        value = self.fun(self.decoder(row) if self.decoder else row, *self.args)
+        return as_number(value), constraints
+
+    def many(self, rows: NDArray[Any]) -> tuple[Floats, Floats | None]:
+        """The same for each row, from one call of a vectorised objective."""
         constraints = (
             np.array([self.constraints(row) for row in rows]) if self.constraints else None
         )
-        points = [self.decoder(row) for row in rows] if self.decoder else rows
-        if self.vectorized:
-            return self.fun(points, *self.args), constraints
-        return [as_number(self.fun(point, *self.args)) for point in points], constraints
+        count = len(rows)
+        values = self.fun([self.decoder(row) for row in rows] if self.decoder else rows, *self.args)
+        return as_numbers(values, count, "the objective's result"), constraints
 
     def run_here(self, batch: _core.Batch) -> None:
         """Reports each call as it returns, so that an exception loses nothing."""
         count = batch.chunk_size
         rows = batch.points(0, count)
         if self.vectorized:
-            batch.report(0, count, *self(rows))
+            batch.report(0, count, *self.many(rows))
             return
-        for row in range(count):
-            if not batch.report(row, 1, *self(rows[row : row + 1])):
+        for index, row in enumerate(rows):
+            value, constraints = self.one(row)
+            if not batch.report(
+                index, 1, [value], None if constraints is None else constraints[None]
+            ):
                 return

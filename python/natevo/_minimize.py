@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike, DTypeLike
@@ -9,9 +10,13 @@ from numpy.typing import ArrayLike, DTypeLike
 from . import _core
 from ._arguments import Start, clean_problem
 from ._convert import flag, reject
+from ._distribution import Adapter
 from ._evaluation import Evaluation
 from ._methods import Method
+from ._native import as_native
+from ._progress import progress_bar
 from ._result import Result, make_result
+from ._workers import clean_workers, evaluator
 
 
 def minimize(
@@ -53,7 +58,9 @@ def minimize(
     `partial_result`.
 
     Args:
-        fun: `fun(x, *args)` gives one number. NaN or +inf marks a failed evaluation.
+        fun: `fun(x, *args)` gives one number. NaN or +inf marks a failed evaluation. It may be
+            compiled: a ctypes function, Numba `cfunc` or `LowLevelCallable` with the signature
+            `double (int n, double *x)`.
         x0: A vector, a dict of `Real`, `Integer` and `Choice`, or a distribution.
         sigma0: The first standard deviation, for all variables or for each. Left out, it is a
             quarter of a bounded variable's range, else half the size of its start, else 1.
@@ -74,17 +81,25 @@ def minimize(
         seed: Repeats a run. Left out, one is drawn, and reported as `result.seed`.
         vectorized: `fun` takes an (n, d) array, or a list of dicts, and gives n numbers.
         workers: A number of processes (-1: all cores), an `Executor`, a Dask client or a map-like
-            callable.
+            callable. A compiled objective gets threads in place of processes.
         threads: Threads for natevo's own arithmetic. The result does not depend on them.
         dtype: float64, or float32 for the linear-cost methods.
         callback: Gets the `Result` after each generation. Returning true or raising
             `StopIteration` ends the run.
-        progress: Shows a tqdm bar.
+        progress: Shows a tqdm bar with the best value.
         checkpoint: A file that the run is saved to, and resumed from if it exists.
         checkpoint_interval: Seconds between saves; by default 1, or more if saving is slow.
         maximize: Finds the greatest value instead, as `natevo.maximize` does.
     """
-    if not callable(fun):
+    args = args if isinstance(args, tuple) else (args,)
+    vectorized, progress = flag("vectorized", vectorized), flag("progress", progress)
+    workers = clean_workers(workers)
+    native = as_native(fun)
+    if native and args:
+        reject("args", args, "empty for a native objective: use a LowLevelCallable's user_data")
+    if native and vectorized:
+        reject("vectorized", vectorized, "False for a native objective, which takes one point")
+    if not native and not callable(fun):
         reject("fun", fun, "a function", TypeError)
     if callback is not None and not callable(callback):
         reject("callback", callback, "a function", TypeError)
@@ -108,13 +123,12 @@ def minimize(
         checkpoint=checkpoint,
         checkpoint_interval=checkpoint_interval,
     )
-    evaluation = Evaluation(
-        fun,
-        args if isinstance(args, tuple) else (args,),
-        flag("vectorized", vectorized),
-        problem.decoder,
-        problem.constraints,
-    )
+    # A native objective takes typed variables as numbers.
+    decoder = None if native else problem.decoder
+    evaluation = Evaluation(native or fun, args, vectorized, decoder, problem.constraints)
+    all_native = native and evaluation.plain and isinstance(workers, int)
+    if all_native:
+        problem.options["workers"] = workers
     minimizer = _core.Minimizer(problem.start, problem.options)
 
     def result() -> Result:
@@ -128,10 +142,18 @@ def minimize(
 
     hook = call_back if callback else None
     try:
-        if evaluation.plain:
-            minimizer.run_function(fun, evaluation.args, hook)
-        else:
-            minimizer.run_batches(evaluation.run_here, hook)
+        with ExitStack() as stack:
+            show = progress_bar(minimizer, problem.options, stack) if progress else None
+            if native:
+                native.watch(stack)
+            if native and all_native:
+                minimizer.run_native(native, hook, show)
+            elif evaluation.plain and workers == 1:
+                minimizer.run_function(fun, args, hook, show)
+            else:
+                portable_state = not isinstance(problem.start, Adapter)
+                evaluate = evaluator(evaluation, workers, portable_state, stack)
+                minimizer.run_batches(evaluate, hook, show)
     except BaseException as error:
         vars(error)["partial_result"] = result()
         raise

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <span>
+#include <utility>
 
 #include "natevo/optimizer.hpp"
 
@@ -65,6 +66,10 @@ class Minimizer {
   void run(const BatchObjective& objective, const Hook& after_generation = {});
   void run_batches(const Evaluator& evaluate, const Hook& after_generation = {});
 
+  /// `observer` is called after each evaluation is recorded, by one thread at a time. It may read
+  /// optimizer(), and may throw to end the run.
+  void observe(std::function<void()> observer) { observer_ = std::move(observer); }
+
   /// The state of the search, whole also after an exception.
   const Optimizer& optimizer() const { return optimizer_; }
 
@@ -78,6 +83,7 @@ class Minimizer {
   void save_if_due();
 
   Optimizer optimizer_;
+  std::function<void()> observer_;
   Clock::time_point next_save_ = Clock::time_point::max();
 };
 

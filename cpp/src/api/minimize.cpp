@@ -83,6 +83,7 @@ bool Batch::report(std::size_t row, double value, std::span<const double> constr
                   "the number of constraint values", constraints.size(), "the same at every point");
   owner_->state().record(static_cast<Index>(first_ + row), value, constraints);
   owner_->save_if_due();
+  if (owner_->observer_) owner_->observer_();
   return !owner_->state().check_time();
 }
 

@@ -1,0 +1,141 @@
+"""Cuts each batch into tasks, and reports the replies."""
+
+import math
+import os
+from abc import ABC, abstractmethod
+from collections import Counter, deque
+from collections.abc import Iterable
+from concurrent.futures import BrokenExecutor
+
+import numpy as np
+
+from .. import _core
+from .._evaluation import Evaluation
+from .tasks import TIME_SLICE, Generation, Parcel, Reply, Task
+
+MOST_DEATHS = 3
+
+
+class Pool(ABC):
+    """Carries tasks to workers."""
+
+    width: int | None = None
+    """How many tasks it runs at once, if that is known."""
+    latency: float
+    """Roughly the seconds that a task costs beyond its evaluations."""
+
+    @abstractmethod
+    def send(self, task: Task) -> None: ...
+
+    @abstractmethod
+    def receive(self) -> Iterable[Reply]:
+        """Waits for replies. It may give up after a while."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Drops the tasks that are left."""
+
+
+class Dispatcher:
+    """An evaluator for Minimizer.run_batches."""
+
+    def __init__(self, evaluation: Evaluation, pool: Pool, portable_state: bool) -> None:
+        """`portable_state`: the optimiser's state is all it takes to draw its points."""
+        self._evaluation = evaluation
+        self._pool = pool
+        self._objective = Parcel(evaluation)
+        self._generation: Parcel | None = None
+        self._state_bytes = 4096.0 if portable_state else math.inf
+        self._seconds_per_row = math.inf
+        self._cores = os.cpu_count() or 1
+
+    def close(self) -> None:
+        self._objective.withdrawn = True
+        self._pool.close()
+
+    def __call__(self, batch: _core.Batch) -> None:
+        pool, size, most_rows = self._pool, batch.size, batch.chunk_size
+        generation = self._share_generation(batch)
+        waiting = deque([(0, size)])
+        running: dict[int, int] = {}
+        deaths: Counter[int] = Counter()
+        unsent, in_time = size, True
+
+        def has_room() -> bool:
+            if pool.width:
+                return len(running) < pool.width
+            return len(running) < self._cores or sum(running.values()) < 4 * most_rows
+
+        while running or (waiting and in_time):
+            while waiting and in_time and has_room():
+                first, available = waiting.popleft()
+                count = min(available, most_rows, self._task_size(size, unsent))
+                if count < available:
+                    waiting.appendleft((first + count, available - count))
+                if generation:
+                    pool.send(Task(first, count, None, [self._objective, generation]))
+                else:
+                    pool.send(Task(first, count, batch.points(first, count), [self._objective]))
+                running[first] = count
+                unsent -= count
+
+            error = None
+            for reply in pool.receive():
+                first, done = reply.first, len(reply.values)
+                left = running.pop(first) - done
+                if done:
+                    in_time = batch.report(first, done, reply.values, reply.constraints)
+                    self._seconds_per_row = max(reply.seconds / done, 1e-9)
+                if reply.failure:
+                    error = error or reply.failure.error
+                if reply.needs_rows:
+                    generation, self._state_bytes = None, math.inf
+                if reply.death and left == 1:
+                    deaths[first] += 1
+                    if deaths[first] == MOST_DEATHS:
+                        error = error or self._fatal_point(batch, reply)
+                unsent += left
+                # Halving closes in on a point that kills every worker it meets.
+                half = left // 2 if reply.death else 0
+                parts = [(first + done + half, left - half), (first + done, half)]
+                waiting.extendleft(part for part in parts if part[1])
+            if error is not None:
+                raise error
+
+    def _task_size(self, size: int, unsent: int) -> int:
+        width = self._pool.width
+        if self._evaluation.vectorized:
+            # Not by the clock, since a matrix product can round differently for another shape.
+            return math.ceil(size / (width or self._cores))
+        worthwhile = self._pool.latency / self._seconds_per_row
+        wanted = worthwhile
+        if width and self._seconds_per_row < math.inf:
+            # Tasks shrink towards the end of a batch, so that the workers finish together.
+            wanted = max(worthwhile, min(10 * worthwhile, size / width), unsent / (2 * width))
+        return max(1, math.ceil(min(wanted, TIME_SLICE / self._seconds_per_row)))
+
+    def _share_generation(self, batch: _core.Batch) -> Parcel | None:
+        """The optimiser's state, if a copy for each worker is less to send than the rows are."""
+        size, row_bytes = batch.size, batch.row_bytes
+        copies = self._pool.width or math.ceil(size / self._task_size(size, size))
+
+        def is_less() -> bool:
+            # Any state has a start, a mean, a spread and a best point.
+            return copies * max(self._state_bytes, 4 * row_bytes) < size * row_bytes
+
+        if not is_less() or (offset := batch.generation_row) is None:
+            return None
+        generation = Generation(batch, offset)
+        self._state_bytes = len(generation.state)
+        if not is_less():
+            return None
+        self._generation = Parcel(generation, self._generation)
+        return self._generation
+
+    def _fatal_point(self, batch: _core.Batch, reply: Reply) -> BaseException:
+        row, decoder = batch.points(reply.first, 1)[0], self._evaluation.decoder
+        shown = decoder(row) if decoder else np.array2string(row, separator=", ", precision=17)
+        return BrokenExecutor(
+            f"{MOST_DEATHS} workers died on the same point, the last {reply.death}. The objective "
+            f"may crash or run out of memory at x = {shown}"
+        )

@@ -1,0 +1,35 @@
+"""The bar of progress=True."""
+
+import math
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+from . import _core
+from ._extras import needs
+
+
+def progress_bar(
+    minimizer: _core.Minimizer, options: dict[str, Any], stack: ExitStack
+) -> Callable[[], None]:
+    """Gives the function that brings the bar up to date."""
+    with needs("tqdm", "progress=True"):
+        from tqdm import tqdm
+
+    # A resumed run starts where it stood, and its earlier evaluations do not count for the rate.
+    done = minimizer.progress()[0]
+    total = options.get("max_evals")
+    bar = stack.enter_context(
+        tqdm(total=total and max(total, done), initial=done, unit=" evals", miniters=1)
+    )
+
+    def show() -> None:
+        evaluations, best, violation = minimizer.progress()
+        text = "no finite value yet" if math.isnan(best) else f"best={best:.6g}"
+        if "constraints" in options:
+            text += f", violation={violation:.2g}"
+        bar.set_postfix_str(text, refresh=False)
+        bar.update(evaluations - bar.n)
+
+    stack.callback(show)
+    return show
