@@ -84,12 +84,12 @@ Verdict Run::recheck(Verdict verdict) {
   const bool converged = verdict == Verdict::converged;
   const bool repeatable = options.constraints.empty() && !options.noisy && !problem_.distribution &&
                           space_.has_reals() && space_.choices().empty() && best_.exists();
-  const bool leads = converged && monitor_->lowest() < incumbent_;
+  const bool leads = converged && best_.value < incumbent_;
   if (!repeatable || verdict == Verdict::diverged || !(leads || recheck_.active())) {
     recheck_ = {};
     return verdict;
   }
-  const Recheck::Outcome outcome = recheck_.conclude(monitor_->lowest(), converged, !may_restart());
+  const Recheck::Outcome outcome = recheck_.conclude(best_.value, converged, !may_restart());
   if (outcome == Recheck::Outcome::believed) return Verdict::converged;
   if (outcome == Recheck::Outcome::unconfirmed) return converged ? Verdict::stagnated : verdict;
   start_search(search_->popsize(), {.point = best_point_, .width = Recheck::width});
