@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._convert import Floats
-from ._variables import Decoder
+from ._variables import Decoder, _label
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Status(str, Enum):
@@ -45,6 +49,8 @@ class History:
     """The mean of the first 16 variables, one row per entry. A Choice shows its likeliest index."""
     names: tuple[str, ...] | None
     """The names of typed variables."""
+    choices: dict[str, tuple[str, ...]]
+    """For each Choice, by name, the text that goes with each index."""
 
     def __len__(self) -> int:
         return len(self.generation)
@@ -82,6 +88,12 @@ class Result:
     """The final distribution, if the run started from one."""
     history: History
 
+    def plot(self) -> "Figure":
+        """Draws the convergence, the step size and the variables' paths in a new pyplot figure."""
+        from ._plot import plot
+
+        return plot(self)
+
     def __repr__(self) -> str:
         x = (
             np.array2string(self.x, threshold=8, separator=", ", precision=6)
@@ -89,15 +101,30 @@ class Result:
             else repr(self.x)
         )
         return (
-            f"Result(success={self.success}, status='{self.status}', fun={self.fun:.10g}, nfev={self.nfev}, "
-            f"nit={self.nit}, method={self.method!r},\n       x={x},\n       message={self.message!r})"
+            f"Result(success={self.success}, status='{self.status}', fun={self.fun:.10g}, "
+            f"nfev={self.nfev}, nit={self.nit}, method={self.method!r},\n"
+            f"       x={x},\n       message={self.message!r})"
         )
+
+
+# A callback gets a result each generation, so these are made once for a run.
+_labels: WeakKeyDictionary[Decoder, dict[str, tuple[str, ...]]] = WeakKeyDictionary()
+
+
+def _choice_labels(decoder: Decoder) -> dict[str, tuple[str, ...]]:
+    if decoder not in _labels:
+        _labels[decoder] = {
+            name: tuple(choice if isinstance(choice, str) else _label(choice) for choice in choices)
+            for name, choices in decoder._choices.items()
+        }
+    return dict(_labels[decoder])
 
 
 def make_result(fields: dict[str, Any], decoder: Decoder | None) -> Result:
     """From what the extension reports."""
     fields["status"] = Status(fields["status"])
-    fields["history"] = History(*fields["history"], names=decoder.names if decoder else None)
+    legend = (decoder.names, _choice_labels(decoder)) if decoder else (None, {})
+    fields["history"] = History(*fields["history"], *legend)
     if decoder:
         fields["mean"] = decoder(fields["mean"])
         fields["x"] = None if fields["x"] is None else decoder(fields["x"])

@@ -1,0 +1,59 @@
+"""Optuna's distributions as typed variables."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+
+from .._variables import Choice, Integer, Real, Variable
+
+Point = dict[str, Any]
+
+
+def _variable(kind: BaseDistribution, start: Any) -> tuple[Variable, Callable[[Any], Any] | None]:
+    """The variable, and the function from its values to the parameter's unless they are equal."""
+    number = None if start is None else kind.to_internal_repr(start[0])
+    if isinstance(kind, CategoricalDistribution):
+        indices = range(len(kind.choices))
+        choice = Choice(indices) if number is None else Choice(indices, int(number))
+        return choice, kind.choices.__getitem__
+    if not isinstance(kind, (FloatDistribution, IntDistribution)):
+        raise TypeError(f"NESSampler cannot search a {type(kind).__name__}")
+    low, high, step = kind.low, kind.high, kind.step
+    if number is not None:
+        # Optuna lets an enqueued value lie outside its range.
+        number = min(max(number, low), high)
+    if step is None:
+        return Real(low, high, kind.log, number), None
+    if isinstance(kind, IntDistribution) and kind.log:
+        return Integer(kind.low, kind.high, True, None if number is None else round(number)), None
+    first = None if number is None else round((number - low) / step)
+    return Integer(0, round((high - low) / step), start=first), lambda k: min(low + k * step, high)
+
+
+class Space:
+    def __init__(self, kinds: Mapping[str, BaseDistribution], start: Mapping[str, Any]) -> None:
+        self.variables: dict[str, Variable] = {}
+        self._converters: dict[str, Callable[[Any], Any]] = {}
+        for name, kind in kinds.items():
+            # In a list, since None can be a choice.
+            self.variables[name], convert = _variable(kind, [start[name]] if start else None)
+            if convert:
+                self._converters[name] = convert
+
+    def parameters(self, point: Point) -> dict[str, Any]:
+        return point | {name: convert(point[name]) for name, convert in self._converters.items()}
+
+    def between(self, one: Point, other: Point, weight: float) -> Point:
+        point = dict(one if weight < 0.5 else other)
+        for name, variable in self.variables.items():
+            if not isinstance(variable, Choice):
+                value = (1 - weight) * one[name] + weight * other[name]
+                value = min(max(value, variable.low), variable.high)
+                point[name] = round(value) if isinstance(variable, Integer) else value
+        return point

@@ -1,0 +1,144 @@
+"""natevo as a method of `scipy.optimize.minimize`."""
+
+import inspect
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ._arguments import _bounds
+from ._convert import real, vector, whole
+from ._extras import needs
+from ._minimize import minimize
+from ._result import Result, Status
+
+with needs("scipy", "natevo.scipy"):
+    from scipy.optimize import OptimizeResult, OptimizeWarning
+
+__all__ = ["method"]
+
+_OPTIONS = set(inspect.signature(minimize).parameters)
+_SYNONYMS = {"maxfev": "max_evals", "maxfun": "max_evals", "disp": "progress", "rng": "seed"}
+
+
+def method(
+    fun: Any,
+    x0: Any,
+    args: Any = (),
+    *,
+    jac: Any = None,
+    hess: Any = None,
+    hessp: Any = None,
+    bounds: Any = None,
+    callback: Callable[..., Any] | None = None,
+    tol: float | None = None,
+    maxiter: float | None = None,
+    **options: Any,
+) -> OptimizeResult:
+    """Pass it as `method`. The `options` are the arguments of `natevo.minimize`, and SciPy's below.
+
+    >>> from scipy.optimize import minimize, rosen
+    >>> minimize(rosen, [0, 0], method=method, options={"seed": 1}).x.round(6)
+    array([1., 1.])
+
+    Args:
+        jac, hess, hessp: Not used.
+        tol: Succeed once the step size, and the gap from the best to the median value, are this
+            small. Left out, the search goes on to the limit of its precision.
+        maxiter: The most generations.
+        maxfev: The most evaluations. Unlike `max_evals`, it is not spent on restarts.
+        disp: Shows the progress.
+    """
+    x0 = _within(vector("x0", x0), bounds)
+    watch = _Watch(callback, tol, maxiter)
+    hook = watch if callback or tol is not None or maxiter is not None else None
+    result = minimize(fun, x0, args=args, bounds=bounds, callback=hook, **_translate(options))
+
+    status, message = (0 if result.success else 3), result.message
+    if watch.ending and (result.status == Status.CALLBACK or watch.ending[0] == 99):
+        status, message = watch.ending
+    elif not result.success and result.status == Status.MAX_EVALS:
+        status = 1
+        if "max_evals" not in options:
+            message = message.replace("max_evals", "maxfev")
+    return OptimizeResult(
+        x=x0 if result.x is None else result.x,
+        fun=result.fun,
+        success=status == 0,
+        status=status,
+        message=message,
+        nfev=result.nfev,
+        nit=result.nit,
+        maxcv=result.violation,
+        seed=result.seed,
+    )
+
+
+def _within(x0: Any, bounds: Any) -> Any:
+    """SciPy's methods clip the start, and basinhopping counts on that."""
+    if bounds is None:
+        return x0
+    low, high = _bounds(bounds).T
+    if len(low) not in (1, len(x0)) or not np.all(low <= high):
+        return x0  # for minimize to say what is wrong
+    return np.clip(x0, low, high)
+
+
+def _translate(given: dict[str, Any]) -> dict[str, Any]:
+    options = {}
+    for name, value in given.items():
+        ours = _SYNONYMS.get(name, name)
+        if value is None:
+            continue
+        if ours in options:
+            raise TypeError(f"the options give {ours} twice, once as {name}")
+        if ours in _OPTIONS:
+            options[ours] = bool(value) if name == "disp" else value
+        else:
+            warnings.warn(f"Unknown solver options: {name}", OptimizeWarning, stacklevel=4)
+    if "max_evals" not in given and "max_time" not in given:
+        options.setdefault("restarts", 0)
+    return options
+
+
+class _Watch:
+    """Calls SciPy's kind of callback after each generation, and applies SciPy's limits."""
+
+    def __init__(self, callback: Callable[..., Any] | None, tol: Any, maxiter: Any) -> None:
+        self._callback = callback
+        self._tol = -math.inf if tol is None else real("tol", tol)
+        self._maxiter = math.inf if maxiter in (None, math.inf) else whole("maxiter", maxiter, 1)
+        self.ending: tuple[int, str] | None = None
+        try:
+            names = set(inspect.signature(callback).parameters) if callback else set()
+        except ValueError:  # a built-in function
+            names = set()
+        self._wants_result = names == {"intermediate_result"}
+
+    def __call__(self, result: Result) -> bool:
+        history = result.history
+        gap = abs(float(history.median[-1]) - float(history.best[-1]))
+        if self._stopped_by_callback(result):
+            self.ending = 99, "`callback` raised `StopIteration`."
+        elif gap <= self._tol and history.step_size[-1] <= self._tol:
+            self.ending = 0, f"Converged to within tol = {self._tol:g}."
+        elif result.nit >= self._maxiter:
+            self.ending = 2, f"maxiter = {self._maxiter} is used up."
+        return self.ending is not None
+
+    def _stopped_by_callback(self, result: Result) -> bool:
+        x = result.mean if result.x is None else result.x
+        try:
+            if self._callback and self._wants_result:
+                self._callback(
+                    intermediate_result=OptimizeResult(
+                        x=x, fun=result.fun, nfev=result.nfev, nit=result.nit
+                    )
+                )
+            elif self._callback:
+                self._callback(x)
+        except StopIteration:
+            return True
+        return False

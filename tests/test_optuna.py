@@ -1,0 +1,186 @@
+"""NESSampler: Optuna's own test cases, and studies with failed, pruned and parallel trials."""
+
+import math
+import pickle
+
+import natevo
+import optuna
+import pytest
+from natevo.optuna import NESSampler
+from optuna.testing import pytest_samplers
+from optuna.trial import TrialState
+
+optuna.logging.set_verbosity(optuna.logging.ERROR)
+
+
+class TestOptunasOwnCases(
+    pytest_samplers.BasicSamplerTestCase,
+    pytest_samplers.RelativeSamplerTestCase,
+    pytest_samplers.SingleOnlySamplerTestCase,
+):
+    @pytest.fixture
+    def sampler(self):
+        return NESSampler
+
+
+def bowl(trial):
+    """Random search needs about 10^7 trials to reach 1e-3."""
+    return sum((trial.suggest_float(f"x{i}", -5, 5) - i) ** 2 for i in range(3))
+
+
+def study_of(objective=None, trials=0, *, seed=1, popsize=None, catch=(), **options):
+    study = optuna.create_study(sampler=NESSampler(seed=seed, popsize=popsize), **options)
+    if objective:
+        study.optimize(objective, n_trials=trials, catch=catch)
+    return study
+
+
+def points(study):
+    return [tuple(trial.params.values()) for trial in study.trials]
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("minimize", 1), ("maximize", -1)])
+def test_the_trials_are_the_optimisers_rows(direction, sign):
+    study = study_of(lambda trial: sign * bowl(trial), 41, popsize=8, direction=direction)
+    space = {f"x{i}": natevo.Real(-5, 5) for i in range(3)}
+    optimizer, expected = natevo.Optimizer(space, seed=1, popsize=8), []
+    for _ in range(5):
+        expected += optimizer.ask()
+        optimizer.tell([bowl(optuna.trial.FixedTrial(point)) for point in expected[-8:]])
+    assert [trial.params for trial in study.trials[1:]] == expected
+
+
+def test_a_mixed_space():
+    def objective(trial):
+        return (
+            math.log10(trial.suggest_float("rate", 1e-6, 1, log=True) / 1e-2) ** 2
+            + abs(trial.suggest_float("drop", 0.1, 0.7, step=0.1) - 0.7)
+            + abs(trial.suggest_int("width", 16, 256, step=16) - 64) / 64
+            + abs(trial.suggest_int("batch", 1, 100, log=True) - 3)
+            + (trial.suggest_categorical("norm", ["batch", "layer", None]) is not None)
+            + trial.suggest_int("pinned", 0, 0)
+        )
+
+    assert study_of(objective, 500).best_params == {
+        "rate": pytest.approx(1e-2, rel=0.2),
+        "drop": 0.7,
+        "width": 64,
+        "batch": 3,
+        "norm": None,
+        "pinned": 0,
+    }
+
+
+def test_failed_trials_rank_last():
+    def objective(trial):
+        value = bowl(trial)
+        if trial.params["x0"] < -0.5:
+            raise ArithmeticError
+        return math.nan if trial.params["x1"] < 0 else value
+
+    study = study_of(objective, 400, catch=ArithmeticError)
+    assert any(trial.state == TrialState.FAIL for trial in study.trials)
+    assert study.best_value < 1e-3
+
+
+@pytest.mark.parametrize(
+    "pruner", [optuna.pruners.MedianPruner, lambda: optuna.pruners.HyperbandPruner(1, 4, 2)]
+)
+def test_pruned_trials(pruner):
+    def objective(trial):
+        value = bowl(trial)
+        for step in range(4):
+            # Early values are better than final ones, so taking them as they are would mislead.
+            trial.report(value - 3 + step, step)
+            if step < 3 and trial.should_prune():
+                raise optuna.TrialPruned
+        return value
+
+    study = study_of(objective, 300, pruner=pruner(), study_name="pruned")
+    assert any(trial.state == TrialState.PRUNED for trial in study.trials)
+    assert study.best_value < 1e-2
+
+
+def test_constraints():
+    def objective(trial):
+        value = bowl(trial)
+        trial.set_constraint("x0 >= 1", 1 - trial.params["x0"])
+        return value
+
+    assert 1 <= study_of(objective, 500).best_value < 1.02
+
+
+def test_threads():
+    study = study_of()
+    study.optimize(bowl, n_trials=500, n_jobs=4)
+    assert study.best_value < 1e-2
+
+
+def test_more_trials_at_once_than_a_generation_has():
+    study = study_of(popsize=6)
+    for _ in range(60):
+        trials = [study.ask() for _ in range(10)]
+        for trial, value in reversed([(trial, bowl(trial)) for trial in trials]):
+            study.tell(trial, value)
+    assert len(set(points(study)[:200])) == 200
+    assert study.best_value < 1e-3
+
+
+def test_a_trial_that_never_ends_does_not_hold_the_search_up():
+    study = study_of(bowl, 10)
+    bowl(study.ask())
+    study.optimize(bowl, n_trials=400)
+    assert study.best_value < 1e-3
+
+
+def test_processes_share_one_search_and_a_study_resumes(tmp_path):
+    storage = optuna.storages.JournalStorage(
+        optuna.storages.journal.JournalFileBackend(str(tmp_path / "study"))
+    )
+    first = study_of(bowl, 10, storage=storage, study_name="shared")
+    second = optuna.load_study(study_name="shared", storage=storage, sampler=NESSampler(seed=2))
+    for _ in range(5):
+        second.optimize(bowl, n_trials=3)
+        first.optimize(bowl, n_trials=1)
+    copy = pickle.loads(pickle.dumps(first))
+    copy.optimize(bowl, n_trials=10)
+    assert points(copy) == points(study_of(bowl, 40))
+
+
+def test_enqueued_trials_give_the_start_and_take_no_row():
+    def run(interrupt):
+        study = study_of()
+        study.enqueue_trial({"x0": 4.0, "x1": 4.0, "x2": 4.0})
+        study.optimize(bowl, n_trials=5)
+        if interrupt:
+            study.enqueue_trial({"x0": -5.0})
+            study.optimize(bowl, n_trials=1)
+        study.optimize(bowl, n_trials=20)
+        return points(study)
+
+    plain, interrupted = run(False), run(True)
+    assert interrupted.pop(5)[0] == -5
+    assert interrupted == plain
+    assert sum(map(sum, plain[1:7])) / 18 > 1.5
+
+
+def test_trials_copied_from_another_study():
+    study = study_of(bowl, 3)
+    study.add_trials(study_of(bowl, 50).trials[::-1])
+    study.optimize(bowl, n_trials=400)
+    assert study.best_value < 1e-3
+
+
+def test_a_space_that_shrinks_and_a_sampler_used_again():
+    study = study_of(lambda trial: bowl(trial) + trial.suggest_float("extra", 0, 1), 30)
+    study.optimize(bowl, n_trials=400)
+    assert study.best_value < 1e-3
+    again = optuna.create_study(sampler=study.sampler)
+    again.optimize(bowl, n_trials=20)
+    assert points(again)[1:] == points(study_of(bowl, 20))[1:]
+
+
+@pytest.mark.parametrize("options", [{"method": "cma"}, {"popsize": 0}, {"seed": -1}])
+def test_a_bad_argument_shows_at_once(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        NESSampler(**options)

@@ -1,0 +1,147 @@
+"""The progress bar, the plot, and that neither is imported before it is used."""
+
+import io
+import pickle
+import re
+import subprocess
+import sys
+import time
+
+import matplotlib
+import matplotlib.pyplot as plt
+import natevo
+import numpy as np
+import pytest
+
+from .parallel_support import X0, assert_same_run, sphere, spheres
+
+matplotlib.use("Agg")
+
+
+def last_bar(capsys):
+    out, err = capsys.readouterr()
+    assert out == ""
+    return err.split("\r")[-1]
+
+
+@pytest.mark.parametrize(
+    ("fun", "options"), [(sphere, {}), (spheres, {"vectorized": True}), (sphere, {"workers": map})]
+)
+def test_the_bar_ends_at_the_result(capsys, fun, options):
+    options = {"seed": 1, "max_evals": 101, "bounds": (-4, 4), **options}
+    result = natevo.maximize(fun, X0, progress=True, **options)
+    assert re.search(rf"101/101 .*best={re.escape(f'{result.fun:.6g}')}\]", last_bar(capsys))
+    assert_same_run(result, natevo.maximize(fun, X0, **options))
+
+
+def test_the_bar_moves_within_a_generation(capsys):
+    natevo.minimize(
+        lambda x: time.sleep(0.06) or sphere(x), X0, popsize=50, max_evals=6, progress=True
+    )
+    assert re.search(r" [2-5]/6 ", capsys.readouterr().err)
+
+
+def test_the_bar_without_a_budget_a_value_or_a_feasible_point(capsys):
+    result = natevo.minimize(lambda x: np.nan, X0, progress=True)
+    assert re.match(rf"{result.nfev} evals .*no finite value yet", last_bar(capsys))
+    never = {"type": "ineq", "fun": lambda x: -2.0}
+    natevo.minimize(sphere, X0, constraints=never, max_evals=20, progress=True)
+    assert "violation=2]" in last_bar(capsys)
+
+
+def test_the_bar_of_a_resumed_run(capsys, tmp_path):
+    natevo.minimize(sphere, X0, max_evals=30, checkpoint=tmp_path / "run")
+    natevo.minimize(sphere, X0, max_evals=50, checkpoint=tmp_path / "run", progress=True)
+    assert " 30/50 " in capsys.readouterr().err.split("\r")[1]
+
+
+@pytest.fixture
+def draw():
+    def rendered(result):
+        figure = result.plot()
+        figure.savefig(io.BytesIO(), format="raw", dpi=30)
+        return figure
+
+    yield rendered
+    plt.close("all")
+
+
+def test_the_curves_are_the_history(draw):
+    result = natevo.minimize(sphere, X0, method="xnes", seed=1, max_evals=1000, restarts=0)
+    history = result.history
+    values, steps, paths = draw(result).axes
+    assert values.get_yscale() == steps.get_yscale() == "log"
+    curves = [line.get_ydata() for axes in (values, steps, paths) for line in axes.lines]
+    expected = [history.median, history.best, history.step_size, *history.mean.T]
+    np.testing.assert_array_equal(curves, expected)
+    np.testing.assert_array_equal(values.lines[0].get_xdata(), history.evaluations)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_convergence_to_a_negative_value_or_a_maximum(draw, sign):
+    result = natevo.minimize(
+        lambda x: sign * (sphere(x) - 50), X0, method="xnes", seed=1, maximize=sign < 0
+    )
+    values = draw(result).axes[0]
+    assert values.get_yscale() == "log"
+    np.testing.assert_array_equal(
+        values.lines[1].get_ydata(), abs(result.history.best - result.fun)
+    )
+
+
+def test_names_and_choices_stay_text(draw):
+    space = {
+        r"$\undefined{$": natevo.Real(1e-6, 1, log=True),
+        "_hidden": natevo.Integer(1, 5),
+        "cost": natevo.Choice(["$5 or $^", None, lambda: 0]),
+    }
+    result = natevo.minimize(lambda point: point["_hidden"], space, seed=1, max_evals=100)
+    strips = draw(result).axes[2:]
+    assert [axes.get_ylabel() for axes in strips] == list(space)
+    assert [label.get_text() for label in strips[2].get_yticklabels()][:2] == ["$5 or $^", "None"]
+    assert pickle.loads(pickle.dumps(result.history)).choices == result.history.choices
+
+
+def test_many_variables(draw):
+    result = natevo.minimize(sphere, np.zeros(100_000), method="snes", popsize=4, max_evals=40)
+    paths = draw(result).axes[2]
+    assert (len(paths.lines), paths.get_title()) == (16, "Mean of the first 16 of 100,000")
+
+
+@pytest.mark.parametrize(
+    ("fun", "options"),
+    [
+        (lambda x: np.nan, {}),
+        (lambda x: 0.0, {}),
+        (lambda x: -1e290 * x.sum(), {}),
+        (sphere, {"bounds": (2, 2)}),
+    ],
+    ids=["failed", "flat", "diverged", "pinned"],
+)
+def test_runs_that_went_wrong_draw_without_a_warning(draw, fun, options):
+    with np.errstate(over="ignore"):
+        result = natevo.minimize(fun, [2.0, 2.0], seed=1, **options)
+    assert str(result.status) in draw(result).get_suptitle()
+
+
+def test_nothing_to_plot():
+    with pytest.raises(ValueError, match="has not finished a generation"):
+        natevo.Optimizer(X0).result.plot()
+
+
+def test_optional_packages_are_imported_only_when_used():
+    code = """if True:
+        import sys, natevo
+        result = natevo.minimize(lambda x: x @ x, [1.0, 2.0])
+        optional = "matplotlib tqdm scipy optuna ray distributed numba loky cloudpickle".split()
+        assert not set(optional) & set(sys.modules)
+        sys.modules.update(dict.fromkeys(optional))
+        for use in ("result.plot()", "natevo.minimize(sum, [1], progress=True)", "natevo.scipy",
+                    "natevo.optuna", "natevo.ray"):
+            try:
+                eval(use)
+            except ModuleNotFoundError as error:
+                print(str(error).partition("pip install ")[2])
+    """
+    output = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert output.split() == ["matplotlib", "tqdm", "scipy", "optuna", "ray"]
