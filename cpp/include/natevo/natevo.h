@@ -1,0 +1,122 @@
+/* The C interface: ask and tell on a vector of numbers, for C99 and for other languages.
+ *
+ * A function that can fail returns a natevo_error, and natevo_last_error() says why. No exception
+ * crosses this interface. One thread at a time may use an optimiser.
+ *
+ * Later versions add fields to the ends of the structs. The caller sets their `size` fields, so a
+ * program that was built against this header keeps working. */
+#ifndef NATEVO_NATEVO_H
+#define NATEVO_NATEVO_H
+
+/* NOLINTBEGIN(modernize-*, performance-enum-size) */
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum natevo_error {
+  NATEVO_OK = 0,
+  /** After this error or the next, nothing has changed and the run can go on. */
+  NATEVO_BAD_ARGUMENT = 1,
+  NATEVO_OUT_OF_ORDER = 2,
+  NATEVO_BAD_CHECKPOINT = 3,
+  NATEVO_FILE_ERROR = 4,
+  NATEVO_OUT_OF_MEMORY = 5,
+  NATEVO_OTHER_ERROR = 6
+} natevo_error;
+
+/** Why a run ended. */
+typedef enum natevo_status {
+  NATEVO_RUNNING = 0,
+  NATEVO_TARGET = 1,
+  NATEVO_CONVERGED = 2,
+  NATEVO_MAX_EVALS = 3,
+  NATEVO_MAX_TIME = 4,
+  NATEVO_FLAT = 5,
+  NATEVO_STAGNATED = 6,
+  NATEVO_DIVERGED = 7,
+  NATEVO_NO_FINITE_VALUE = 8
+} natevo_status;
+
+/** The fields of natevo::Options (options.hpp). Zero or NULL leaves one out, so start from
+ * `natevo_options options = {.size = sizeof options};`. natevo_create copies what they point to. */
+typedef struct natevo_options {
+  size_t size;
+  const char* method;
+  /** These three have one entry for each variable. An infinite bound is open. */
+  const double* sigma0;
+  const double* low;
+  const double* high;
+  int64_t max_evals;
+  double max_time;
+  int64_t popsize;
+  int threads;
+  bool maximize;
+  bool noisy;
+  /** Zero is a value for the last three fields, so each counts only if its flag is set. */
+  bool has_target;
+  bool has_restarts;
+  bool has_seed;
+  double target;
+  int64_t restarts;
+  uint64_t seed;
+} natevo_options;
+
+/** The fields of natevo::Summary (result.hpp). */
+typedef struct natevo_summary {
+  size_t size;
+  double fun;
+  double fun_error;
+  int64_t nfev;
+  int64_t nit;
+  int64_t failed_evals;
+  int64_t restarts;
+  uint64_t seed;
+  natevo_status status;
+  bool success;
+  /** Both last until the next natevo_result or natevo_destroy on the optimiser. */
+  const char* method;
+  const char* message;
+} natevo_summary;
+
+typedef struct natevo_optimizer natevo_optimizer;
+
+/** `options` may be NULL. On an error, `*optimizer` is NULL. */
+natevo_error natevo_create(const double* x0, size_t dimension, const natevo_options* options,
+                           natevo_optimizer** optimizer);
+/** Accepts NULL. */
+void natevo_destroy(natevo_optimizer* optimizer);
+
+/** These two return 0 for NULL. The population grows at a restart and in a noisy run. */
+size_t natevo_dimension(const natevo_optimizer* optimizer);
+size_t natevo_popsize(const natevo_optimizer* optimizer);
+
+/** Writes `count` rows of the current generation, from row `first`: count * dimension numbers. */
+natevo_error natevo_ask(natevo_optimizer* optimizer, size_t first, size_t count, double* points);
+/** Takes a value for each row of the generation. NaN or +inf marks a failed evaluation. */
+natevo_error natevo_tell(natevo_optimizer* optimizer, const double* values, size_t count);
+/** Whether the run should end; true for NULL. natevo_result says why. */
+bool natevo_stop(const natevo_optimizer* optimizer);
+
+/** `x` gets the best point, or NaNs if there is none. `summary` and `x` may each be NULL. */
+natevo_error natevo_result(natevo_optimizer* optimizer, natevo_summary* summary, double* x);
+
+/** Replaces the file atomically. C++ and Python use the same format. */
+natevo_error natevo_save(const natevo_optimizer* optimizer, const char* path);
+/** On an error, `*optimizer` is NULL. */
+natevo_error natevo_load(const char* path, natevo_optimizer** optimizer);
+
+/** The message of this thread's latest error, which lasts until its next one; "" before any. */
+const char* natevo_last_error(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* NOLINTEND(modernize-*, performance-enum-size) */
+
+#endif

@@ -1,0 +1,175 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <typeinfo>
+
+#include "natevo/natevo.h"
+#include "natevo/optimizer.hpp"
+#include "run/errors.hpp"
+#include "run/problem.hpp"
+
+struct natevo_optimizer {
+  natevo::Optimizer search;
+  /// Owns the text that natevo_result hands out.
+  natevo::Summary summary{};
+};
+
+namespace natevo::c_interface {
+namespace {
+
+static_assert(NATEVO_NO_FINITE_VALUE == static_cast<int>(Status::no_finite_value));
+
+// A fixed buffer, so that reporting an error cannot fail too.
+thread_local std::array<char, 1024> last_error{};
+
+natevo_error fail(natevo_error code, std::string_view message) noexcept {
+  last_error[message.copy(last_error.data(), last_error.size() - 1)] = 0;
+  return code;
+}
+
+natevo_error guarded(const auto& action) noexcept {
+  try {
+    action();
+    return NATEVO_OK;
+  } catch (const std::invalid_argument& error) {
+    return fail(NATEVO_BAD_ARGUMENT, error.what());
+  } catch (const std::logic_error& error) {
+    // Its subclasses come from the standard library and mean something else.
+    const bool ours = typeid(error) == typeid(std::logic_error);
+    return fail(ours ? NATEVO_OUT_OF_ORDER : NATEVO_OTHER_ERROR, error.what());
+  } catch (const CheckpointError& error) {
+    return fail(NATEVO_BAD_CHECKPOINT, error.what());
+  } catch (const std::filesystem::filesystem_error& error) {
+    return fail(NATEVO_FILE_ERROR, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(NATEVO_OUT_OF_MEMORY, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(NATEVO_OTHER_ERROR, error.what());
+  } catch (...) {
+    return fail(NATEVO_OTHER_ERROR, "unknown error");
+  }
+}
+
+template <class Pointee>
+Pointee* given(Pointee* pointer, std::string_view name) {
+  detail::require(pointer != nullptr, name, "NULL", "a valid pointer");
+  return pointer;
+}
+
+/// Once a struct grows, this must also take the sizes of its earlier versions.
+template <class Struct>
+void check_version(const Struct& fields, std::string_view name) {
+  detail::require(fields.size == sizeof fields, name, fields.size,
+                  detail::text(sizeof fields, ", the size of the struct in this natevo"));
+}
+
+Options convert(const natevo_options& from, std::size_t dimension) {
+  check_version(from, "options.size");
+  Options to{.maximize = from.maximize, .noisy = from.noisy};
+  if (from.method != nullptr) to.method = from.method;
+  if (from.sigma0 != nullptr) to.sigma0.values.assign(from.sigma0, from.sigma0 + dimension);
+  if (from.low != nullptr || from.high != nullptr) to.bounds.resize(dimension);
+  for (std::size_t i = 0; i < to.bounds.size(); ++i) {
+    if (from.low != nullptr) to.bounds[i].low = from.low[i];
+    if (from.high != nullptr) to.bounds[i].high = from.high[i];
+  }
+  if (from.max_evals != 0) to.max_evals = from.max_evals;
+  if (from.max_time != 0) to.max_time = from.max_time;
+  if (from.popsize != 0) to.popsize = from.popsize;
+  if (from.has_target) to.target = from.target;
+  if (from.has_restarts) to.restarts = from.restarts;
+  if (from.has_seed) to.seed = from.seed;
+  if (from.threads != 0) to.threads = from.threads;
+  return to;
+}
+
+natevo_summary convert(const Summary& from) {
+  return {.size = sizeof(natevo_summary),
+          .fun = from.fun,
+          .fun_error = from.fun_error,
+          .nfev = from.nfev,
+          .nit = from.nit,
+          .failed_evals = from.failed_evals,
+          .restarts = from.restarts,
+          .seed = from.seed,
+          .status = static_cast<natevo_status>(from.status),
+          .success = from.success,
+          .method = from.method.c_str(),
+          .message = from.message.c_str()};
+}
+
+}  // namespace
+
+// With C linkage these are the functions of natevo.h, whatever the namespace.
+extern "C" {
+
+natevo_error natevo_create(const double* x0, size_t dimension, const natevo_options* options,
+                           natevo_optimizer** optimizer) {
+  return guarded([&] {
+    *given(optimizer, "optimizer") = nullptr;
+    detail::require(dimension <= std::size_t{detail::most_variables}, "dimension", dimension,
+                    detail::text("at most ", detail::most_variables));
+    const std::span start(given(x0, "x0"), dimension);
+    const Options converted = options == nullptr ? Options{} : convert(*options, dimension);
+    *optimizer = new natevo_optimizer{Optimizer(start, converted)};
+  });
+}
+
+void natevo_destroy(natevo_optimizer* optimizer) { delete optimizer; }
+
+size_t natevo_dimension(const natevo_optimizer* optimizer) {
+  return optimizer == nullptr ? 0 : optimizer->search.dimension();
+}
+
+size_t natevo_popsize(const natevo_optimizer* optimizer) {
+  return optimizer == nullptr ? 0 : optimizer->search.popsize();
+}
+
+natevo_error natevo_ask(natevo_optimizer* optimizer, size_t first, size_t count, double* points) {
+  return guarded([&] {
+    Optimizer& search = given(optimizer, "optimizer")->search;
+    detail::require(count <= search.popsize(), "count", count, "at most the population size");
+    search.ask(first, std::span(given(points, "points"), count * search.dimension()));
+  });
+}
+
+natevo_error natevo_tell(natevo_optimizer* optimizer, const double* values, size_t count) {
+  return guarded(
+      [&] { given(optimizer, "optimizer")->search.tell({given(values, "values"), count}); });
+}
+
+bool natevo_stop(const natevo_optimizer* optimizer) {
+  bool stop = true;
+  guarded([&] { stop = given(optimizer, "optimizer")->search.stop().has_value(); });
+  return stop;
+}
+
+natevo_error natevo_result(natevo_optimizer* optimizer, natevo_summary* summary, double* x) {
+  return guarded([&] {
+    const Optimizer& search = given(optimizer, "optimizer")->search;
+    if (summary != nullptr) {
+      check_version(*summary, "summary.size");
+      optimizer->summary = search.summary();
+      *summary = convert(optimizer->summary);
+    }
+    if (x != nullptr && !search.best(std::span(x, search.dimension()))) {
+      std::fill_n(x, search.dimension(), std::nan(""));
+    }
+  });
+}
+
+natevo_error natevo_save(const natevo_optimizer* optimizer, const char* path) {
+  return guarded([&] { given(optimizer, "optimizer")->search.save(given(path, "path")); });
+}
+
+natevo_error natevo_load(const char* path, natevo_optimizer** optimizer) {
+  return guarded([&] {
+    *given(optimizer, "optimizer") = nullptr;
+    *optimizer = new natevo_optimizer{Optimizer::load(given(path, "path"))};
+  });
+}
+
+const char* natevo_last_error() { return last_error.data(); }
+
+}  // extern "C"
+}  // namespace natevo::c_interface
