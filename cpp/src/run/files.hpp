@@ -11,7 +11,8 @@ namespace natevo::detail {
 /// Reads at most the first block of a file that does not begin with `signature`.
 std::string read_file(const std::filesystem::path& path, std::string_view signature);
 
-/// Whatever happens meanwhile, `path` holds either its old contents or all of the new.
+/// Whatever happens meanwhile, `path` holds either its old contents or all of the new. Writers of
+/// one path take turns.
 void replace_file(const std::filesystem::path& path, std::string_view bytes);
 
 }  // namespace natevo::detail
