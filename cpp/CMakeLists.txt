@@ -1,5 +1,9 @@
 find_package(Threads REQUIRED)
-set(natevo_warnings -Wall -Wextra)
+if(NOT UNIX)
+  message(FATAL_ERROR "natevo needs a POSIX system and GCC or Clang. On Windows, use WSL.")
+endif()
+# A parent project's -ffast-math would remove the tests for NaN that find failed evaluations.
+set(natevo_flags -Wall -Wextra -fno-fast-math)
 
 # The API and the run are compiled once, for any CPU.
 file(GLOB run_sources CONFIGURE_DEPENDS src/api/*.cpp src/run/*.cpp src/shared/*.cpp)
@@ -9,15 +13,20 @@ target_include_directories(natevo
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE src)
 target_compile_features(natevo PUBLIC cxx_std_20)
-target_compile_options(natevo PRIVATE ${natevo_warnings})
+# Without fused multiply-adds, a parent project's -march does not change this part's results.
+target_compile_options(natevo PRIVATE ${natevo_flags} -ffp-contract=off)
 target_compile_definitions(natevo PRIVATE NATEVO_VERSION="${PROJECT_VERSION}"
   NATEVO_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_link_libraries(natevo PRIVATE Threads::Threads)
+if(BUILD_SHARED_LIBS)
+  set_target_properties(natevo PROPERTIES CXX_VISIBILITY_PRESET default VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endif()
 
 # Most compile time goes into reading headers and instantiating Eigen, so files are compiled in
 # groups. A new method then adds only its own code.
 option(NATEVO_UNITY_BUILD "Compile source files in groups" ON)
-set_target_properties(natevo PROPERTIES UNITY_BUILD ${NATEVO_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 16)
+set_target_properties(natevo PROPERTIES UNITY_BUILD ${NATEVO_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
 
 include(cmake/instruction_sets.cmake)
 include(cmake/install.cmake)

@@ -24,12 +24,26 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   list(APPEND flags_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
 endif()
 
+option(NATEVO_DEBUG_KERNELS "Keep Eigen's assertions and the build's own -O level in the kernels" OFF)
+set(optimization -O3 -DEIGEN_NO_DEBUG)
+if(NATEVO_DEBUG_KERNELS)
+  list(LENGTH NATEVO_INSTRUCTION_SETS set_count)
+  if(NOT set_count EQUAL 1)
+    message(FATAL_ERROR "NATEVO_INSTRUCTION_SETS is ${NATEVO_INSTRUCTION_SETS}, but it must name "
+      "one set with NATEVO_DEBUG_KERNELS: sets share the functions that are not inlined")
+  endif()
+  set(optimization -UNDEBUG)
+endif()
+
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
 file(GLOB_RECURSE method_sources CONFIGURE_DEPENDS src/methods/*.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES UNITY_GROUP kernels)
 set_source_files_properties(${method_sources} PROPERTIES UNITY_GROUP methods)
 
 foreach(set IN LISTS NATEVO_INSTRUCTION_SETS)
+  if(NOT DEFINED flags_${set})
+    message(FATAL_ERROR "NATEVO_INSTRUCTION_SETS has ${set}, but each must be baseline, avx2 or avx512")
+  endif()
   add_library(natevo_${set} OBJECT ${kernel_sources} ${method_sources})
   target_include_directories(natevo_${set} PRIVATE include src)
   target_include_directories(natevo_${set} SYSTEM PRIVATE ${eigen_headers})
@@ -37,10 +51,10 @@ foreach(set IN LISTS NATEVO_INSTRUCTION_SETS)
   # renamed (at baseline too, because the application may have its own), small std:: functions are
   # inlined by -O3 even in a debug build, and link-time optimisation stays off.
   target_compile_definitions(natevo_${set} PRIVATE NATEVO_ISA=${set} Eigen=natevo_eigen_${set}
-    EIGEN_NO_DEBUG EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
+    EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
   # The last two let loops with square roots and comparisons vectorise; no result changes.
-  target_compile_options(natevo_${set} PRIVATE ${natevo_warnings} ${flags_${set}}
-    -Wno-ignored-attributes -O3 -fno-lto -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+  target_compile_options(natevo_${set} PRIVATE ${natevo_flags} ${flags_${set}}
+    ${optimization} -Wno-ignored-attributes -fno-lto -ffp-contract=fast -fno-math-errno -fno-trapping-math)
   set_target_properties(natevo_${set} PROPERTIES
     UNITY_BUILD ${NATEVO_UNITY_BUILD} UNITY_BUILD_MODE GROUP
     CXX_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION OFF)
