@@ -1,0 +1,176 @@
+/* natevo.h, compiled as strict C99. It writes files in the current folder. */
+#include <math.h>
+#include <natevo/natevo.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DIMENSION = 3, MOST_ROWS = 512 };
+
+static int checks = 0;
+static int failures = 0;
+
+static void check(bool holds, const char* text, int line) {
+  ++checks;
+  if (holds) return;
+  ++failures;
+  printf("line %d: %s is false; the last error is: %s\n", line, text, natevo_last_error());
+}
+
+#define CHECK(condition) check(condition, #condition, __LINE__)
+#define CHECK_OK(call) CHECK((call) == NATEVO_OK)
+#define CHECK_ERROR(code, part, call) CHECK((call) == (code) && strstr(natevo_last_error(), part))
+
+static const double x0[DIMENSION] = {3, 3, 3};
+
+static double sphere(const double* x) {
+  double sum = 0;
+  for (int i = 0; i < DIMENSION; ++i) sum += (x[i] - 1) * (x[i] - 1);
+  return sum;
+}
+
+static double hill(const double* x) { return -sphere(x); }
+
+static double failing(const double* x) { return x[0] * NAN; }
+
+/* Runs until the optimiser stops, for at most so many generations, and writes the best point. */
+static natevo_summary run(natevo_optimizer* optimizer, double (*objective)(const double*),
+                          int generations, double* best) {
+  static double points[MOST_ROWS * DIMENSION];
+  static double values[MOST_ROWS];
+  for (int i = 0; i < generations && !natevo_stop(optimizer); ++i) {
+    const size_t rows = natevo_popsize(optimizer);
+    if (rows > MOST_ROWS) abort();
+    CHECK_OK(natevo_ask(optimizer, 0, rows, points));
+    for (size_t row = 0; row < rows; ++row) values[row] = objective(points + row * DIMENSION);
+    CHECK_OK(natevo_tell(optimizer, values, rows));
+  }
+  natevo_summary summary = {.size = sizeof summary};
+  CHECK_OK(natevo_result(optimizer, &summary, best));
+  return summary;
+}
+
+static natevo_optimizer* create(natevo_options options) {
+  natevo_optimizer* optimizer = NULL;
+  options.size = sizeof options;
+  options.has_seed = true;
+  CHECK_OK(natevo_create(x0, DIMENSION, &options, &optimizer));
+  return optimizer;
+}
+
+static void test_defaults(void) {
+  natevo_optimizer* optimizer = NULL;
+  double x[DIMENSION];
+  CHECK_OK(natevo_create(x0, DIMENSION, NULL, &optimizer));
+  CHECK(natevo_dimension(optimizer) == DIMENSION);
+  const natevo_summary summary = run(optimizer, sphere, 100000, x);
+  CHECK(summary.status == NATEVO_CONVERGED && summary.success);
+  CHECK(summary.fun < 1e-12 && summary.fun == sphere(x));
+  CHECK(strstr(summary.message, "Converged"));
+  natevo_destroy(optimizer);
+}
+
+static void test_options(void) {
+  const double low[] = {2, -INFINITY, 3};
+  const double high[] = {INFINITY, INFINITY, 3};
+  double x[DIMENSION];
+  natevo_optimizer* optimizer = create((natevo_options){.method = "xNES",
+                                                        .low = low,
+                                                        .high = high,
+                                                        .popsize = 14,
+                                                        .maximize = true,
+                                                        .has_target = true,
+                                                        .target = -5.000001});
+  natevo_summary summary = run(optimizer, hill, 100000, x);
+  CHECK(summary.status == NATEVO_TARGET && summary.fun == hill(x));
+  CHECK(x[0] >= 2 && x[2] == 3);
+  CHECK(strcmp(summary.method, "xnes") == 0 && summary.seed == 0);
+  CHECK(summary.nfev == 14 * summary.nit);
+  natevo_destroy(optimizer);
+
+  const double sigma0[] = {1e-9, 1, 1};
+  optimizer = create((natevo_options){.sigma0 = sigma0, .max_evals = 25, .popsize = 10});
+  summary = run(optimizer, sphere, 100000, x);
+  CHECK(summary.status == NATEVO_MAX_EVALS && summary.nfev == 20 && !summary.success);
+  CHECK(fabs(x[0] - 3) < 1e-6);
+  natevo_destroy(optimizer);
+
+  optimizer = create((natevo_options){.has_restarts = true, .restarts = 1, .threads = 2});
+  CHECK(run(optimizer, sphere, 100000, NULL).restarts == 1);
+  natevo_destroy(optimizer);
+
+  optimizer = create((natevo_options){.max_time = 1e-9, .noisy = true});
+  summary = run(optimizer, sphere, 100000, NULL);
+  CHECK(summary.status == NATEVO_MAX_TIME && summary.fun_error > 0);
+  natevo_destroy(optimizer);
+}
+
+static void test_nothing_but_failures(void) {
+  double x[DIMENSION] = {0};
+  natevo_optimizer* optimizer = create((natevo_options){0});
+  const natevo_summary summary = run(optimizer, failing, 100000, x);
+  CHECK(summary.status == NATEVO_NO_FINITE_VALUE && summary.failed_evals == summary.nfev);
+  CHECK(isnan(summary.fun) && isnan(x[0]));
+  natevo_destroy(optimizer);
+}
+
+static void test_checkpoints(void) {
+  const char* path = "c_interface.natevo";
+  natevo_optimizer* original = create((natevo_options){.method = "snes"});
+  natevo_optimizer* loaded = NULL;
+  run(original, sphere, 10, NULL);
+  CHECK_OK(natevo_save(original, path));
+  CHECK_OK(natevo_load(path, &loaded));
+  const natevo_summary resumed = run(loaded, sphere, 10, NULL);
+  CHECK(resumed.nit == 20 && resumed.fun == run(original, sphere, 10, NULL).fun);
+  natevo_destroy(loaded);
+
+  FILE* file = fopen(path, "a");
+  CHECK(file != NULL && fputc('!', file) != EOF);
+  CHECK(file != NULL && fclose(file) == 0);
+  CHECK_ERROR(NATEVO_BAD_CHECKPOINT, "checksum", natevo_load(path, &loaded));
+  CHECK(loaded == NULL);
+  CHECK(remove(path) == 0);
+  CHECK_ERROR(NATEVO_FILE_ERROR, path, natevo_load(path, &loaded));
+  CHECK_ERROR(NATEVO_FILE_ERROR, "missing/run", natevo_save(original, "missing/run"));
+  natevo_destroy(original);
+}
+
+static void test_misuse(void) {
+  natevo_optimizer* optimizer = NULL;
+  natevo_options options = {.method = "cma"};
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "options.size is 0", natevo_create(x0, 3, &options, &optimizer));
+  options.size = sizeof options;
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "\"cma\"", natevo_create(x0, 3, &options, &optimizer));
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "x0 is NULL", natevo_create(NULL, 3, NULL, &optimizer));
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "x0 is empty", natevo_create(x0, 0, NULL, &optimizer));
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "dimension", natevo_create(x0, SIZE_MAX, NULL, &optimizer));
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "optimizer is NULL", natevo_create(x0, 3, NULL, NULL));
+  CHECK(optimizer == NULL && natevo_stop(NULL) && natevo_popsize(NULL) == 0);
+  natevo_destroy(NULL);
+
+  double buffer[4 * DIMENSION] = {0};
+  natevo_summary unsized = {0};
+  optimizer = create((natevo_options){.method = "xnes", .popsize = 4});
+  CHECK_ERROR(NATEVO_OUT_OF_ORDER, "ask", natevo_tell(optimizer, buffer, 4));
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "count", natevo_ask(optimizer, 0, SIZE_MAX, buffer));
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "rows", natevo_ask(optimizer, 1, 4, buffer));
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "points is NULL", natevo_ask(optimizer, 0, 4, NULL));
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "summary.size", natevo_result(optimizer, &unsized, NULL));
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "path is NULL", natevo_save(optimizer, NULL));
+  CHECK_OK(natevo_ask(optimizer, 0, 4, buffer));
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "3 values", natevo_tell(optimizer, buffer, 3));
+  CHECK(run(optimizer, sphere, 2, NULL).nfev == 8);
+  natevo_destroy(optimizer);
+}
+
+int main(void) {
+  CHECK(strlen(natevo_last_error()) == 0);
+  test_defaults();
+  test_options();
+  test_nothing_but_failures();
+  test_checkpoints();
+  test_misuse();
+  printf("%d checks, %d failed\n", checks, failures);
+  return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}
