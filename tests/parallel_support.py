@@ -10,20 +10,6 @@ from pathlib import Path
 import numpy as np
 
 X0 = [3.0, -1.0, 0.5, 2.0]
-METHODS = [
-    "nes",
-    "search-gradient",
-    "enes",
-    "xnes",
-    "fmnes",
-    "archive-nes",
-    "snes",
-    "r1nes",
-    "crfmnes",
-    "pgpe",
-    "openai-es",
-]
-LINEAR_COST = ["snes", "r1nes", "crfmnes", "pgpe", "openai-es"]
 
 
 class Wire(Executor):

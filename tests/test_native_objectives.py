@@ -12,7 +12,8 @@ import numpy as np
 import pytest
 from scipy import LowLevelCallable
 
-from .parallel_support import METHODS, Wire, assert_same_run
+from .methods import every_method
+from .parallel_support import Wire, assert_same_run
 
 X0 = [3.0, -1.0, 0.5]
 DOUBLES = POINTER(c_double)
@@ -39,7 +40,7 @@ def compiled(numba):
     return numba.cfunc("float64(intc, CPointer(float64))")(bowl)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@every_method
 def test_each_method_and_any_thread_count(compiled, method):
     options = {"method": method, "seed": 1, "max_evals": 301, "bounds": (-4, 4)}
     expected = natevo.minimize(in_python, X0, **options)

@@ -17,8 +17,8 @@ import natevo
 import numpy as np
 import pytest
 
+from .methods import every_method
 from .parallel_support import (
-    METHODS,
     X0,
     Wire,
     assert_same_run,
@@ -43,7 +43,7 @@ def failing_on_call(number, error, values):
     return objective
 
 
-@pytest.mark.parametrize("method", METHODS)
+@every_method
 @pytest.mark.parametrize("kind", [ZeroDivisionError, KeyboardInterrupt])
 @pytest.mark.parametrize("pool", ["serial", "thread", "map"])
 def test_an_exception_in_this_process_is_the_same_object(method, kind, pool):

@@ -11,9 +11,8 @@ import numpy as np
 import pytest
 from natevo._parallel import processes, tasks
 
+from .methods import every_linear_method, every_method
 from .parallel_support import (
-    LINEAR_COST,
-    METHODS,
     X0,
     Ballast,
     Wire,
@@ -37,7 +36,7 @@ def executor():
         yield pool
 
 
-@pytest.mark.parametrize("method", METHODS)
+@every_method
 def test_each_method_gives_the_serial_run(method, executor):
     options = {"method": method, "seed": 1, "max_evals": 301, "bounds": (-4, 4)}
     serial = natevo.minimize(sphere, X0, **options)
@@ -198,7 +197,7 @@ def traffic(method, d, popsize, width, **options):
     return wire.bytes / 3
 
 
-@pytest.mark.parametrize("method", LINEAR_COST)
+@every_linear_method
 def test_traffic_does_not_grow_with_the_population(method):
     d = 2000
     for width, popsize in [(2, 100), (2, 800), (6, 800)]:

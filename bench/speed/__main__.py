@@ -12,9 +12,10 @@ from contextlib import closing
 from . import report
 from .cases import FEATURES, RACES, Feature, Race, sweep
 from .contenders import CONTENDERS, STRUCTURED
+from .integrations import INTEGRATIONS
 from .runner import Cell, Runner
 
-TOPICS = list(dict.fromkeys(case.topic for case in [*RACES, *FEATURES]))
+TOPICS = list(dict.fromkeys(case.topic for case in [*RACES, *FEATURES, *INTEGRATIONS]))
 METHODS = list(dict.fromkeys(race.work.method for race in RACES if race.work.method))
 
 
@@ -54,7 +55,7 @@ def selected(case: Race | Feature, filters: list[str]) -> bool:
 
 def main() -> None:
     arguments = parse_arguments()
-    races, features = (sweep(), []) if arguments.sweep else (RACES, FEATURES)
+    races, features = (sweep(), []) if arguments.sweep else (RACES, FEATURES + INTEGRATIONS)
     races = [race for race in races if selected(race, arguments.filters)]
     features = [feature for feature in features if selected(feature, arguments.filters)]
     if not races and not features:

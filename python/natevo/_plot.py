@@ -111,8 +111,13 @@ def _draw_named(axes: Axes, history: "History", name: str, path: Floats) -> None
     _draw(axes, history, path, drawstyle="steps-post" if whole else "default")
     axes.set_ylabel(_shorten(name), rotation=0, ha="right", va="center", **_AS_TEXT)
     if labels := history.choices.get(name):
-        picked, counts = np.unique(path.astype(int), return_counts=True)
-        ticks = range(len(labels)) if len(labels) <= 5 else picked[np.argsort(-counts)[:5]]
+        # The last choice, then the commonest ones, as far as their labels do not overlap.
+        counts = np.bincount(path.astype(int), minlength=len(labels))
+        ticks: list[int] = []
+        for index in [int(path[-1]), *np.argsort(-counts).tolist()]:
+            if all(abs(index - tick) >= len(labels) / 5 for tick in ticks):
+                ticks.append(index)
+        ticks.sort()
         axes.set_yticks(ticks, [_shorten(labels[i]) for i in ticks], **_AS_TEXT)
         axes.set_ylim(-0.5, len(labels) - 0.5)
     elif np.all(path > 0) and _is_wide(path, 100):

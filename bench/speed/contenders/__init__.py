@@ -38,5 +38,6 @@ CONTENDERS = {
     "natevo": Contender("natevo", "with_natevo", lambda work: True),
     "numpy": Contender("numpy", "with_numpy", lambda work: True),
     STRUCTURED: Contender("numpy", "with_numpy_structured", has_structured_form),
+    "integration-peers": Contender("scipy", "with_integration_peers", lambda work: False),
     **PEERS,
 }

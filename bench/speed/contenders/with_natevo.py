@@ -17,6 +17,7 @@ from ..timing import (
     random_objective,
     random_scores,
 )
+from .natevo_integrations import *  # noqa: F403 - more tasks
 
 
 def settings(work: Work) -> dict[str, Any]:

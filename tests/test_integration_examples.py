@@ -1,0 +1,33 @@
+"""The examples that use other libraries, in short form."""
+
+import runpy
+from pathlib import Path
+
+import matplotlib
+import matplotlib.pyplot as plt
+
+matplotlib.use("Agg")
+
+
+def example(name):
+    return runpy.run_path(str(Path(__file__).parents[1] / "python/examples" / name))
+
+
+def test_tuning_a_classifier():
+    tune = example("tune_classifier.py")["tune"]
+    result, held_out = tune(max_evals=40)
+    assert result.fun > tune(max_evals=1)[0].fun
+    assert held_out > 0.93
+
+
+def test_training_a_policy():
+    policy = example("train_policy.py")
+    result = policy["train"](episodes=5)
+    assert result.status == "target"
+    assert policy["mean_return"](result.x, range(1000, 1010)) > 400
+
+
+def test_the_picture(tmp_path):
+    example("plot_run.py")["draw"](tmp_path / "run.png")
+    plt.close("all")
+    assert plt.imread(tmp_path / "run.png").shape[:2] == (400, 800)
