@@ -1,4 +1,4 @@
-"""What an objective may return. The extension reads plain floats itself and calls these for the rest."""
+"""What an objective may return. The extension reads plain floats, and calls these for the rest."""
 
 import reprlib
 from typing import Any
@@ -38,6 +38,7 @@ def as_numbers(values: Any, count: int, source: str) -> Floats:
     found = array(source, values)
     if found.size != count or (count > 1 and count not in found.shape):
         raise ValueError(
-            f"{source} has shape {found.shape}, but it must have one number for each of the {count} points"
+            f"{source} has shape {found.shape}, but it must have one number for each of the "
+            f"{count} points"
         )
     return found.reshape(-1)

@@ -1,14 +1,17 @@
 #include "kernels/box.hpp"
 
+#include <cstdint>
 #include <limits>
+#include <type_traits>
 
 namespace natevo::detail::NATEVO_ISA {
 namespace {
 
+constexpr auto least = [](auto a, auto b) { return a < b ? a : b; };
+constexpr auto most = [](auto a, auto b) { return a > b ? a : b; };
+
 template <class Scalar>
 [[gnu::always_inline]] inline Scalar fold_one(const Box<Scalar>& box, Index j, Scalar y) {
-  const auto least = [](Scalar a, Scalar b) { return a < b ? a : b; };
-  const auto most = [](Scalar a, Scalar b) { return a > b ? a : b; };
   // Adding and taking away this rounds to a whole number, also without SSE4.
   constexpr Scalar rounder = Scalar{1.5} / std::numeric_limits<Scalar>::epsilon();
   const Scalar low = box.low[j];
@@ -37,9 +40,24 @@ void place(const Box<Scalar>* box, Index first, Index count, const Scalar* __res
     for (Index j = 0; j < count; ++j) out[j] = mean[j] + length * scale[j] * y[j];
     return;
   }
+  // The fold leaves most of the box as it is, and seeing that is cheaper than folding. Once one
+  // number is near an edge, others will be.
+  constexpr Index piece = 1024 / sizeof(Scalar);
+  using Flag = std::conditional_t<sizeof(Scalar) == 8, std::int64_t, std::int32_t>;
   const Box<Scalar> arrays = *box;
-  for (Index j = 0; j < count; ++j)
+  Index done = 0;
+  for (; done + piece <= count; done += piece) {
+    Flag near_edge = 0;
+    for (Index j = done; j < done + piece; ++j) {
+      const Scalar x = out[j] = mean[j] + length * scale[j] * y[j];
+      const Scalar room = least(x - arrays.low[first + j], arrays.high[first + j] - x);
+      near_edge |= room > arrays.margin[first + j] ? Flag{0} : Flag{1};
+    }
+    if (near_edge != 0) break;
+  }
+  for (Index j = done; j < count; ++j) {
     out[j] = fold_one(arrays, first + j, mean[j] + length * scale[j] * y[j]);
+  }
 }
 
 template <class Scalar>

@@ -40,13 +40,17 @@ constexpr double atanh_term(int k) { return 1.0 / (2 * k + 1); }
 constexpr double sine_term(int k) { return (k % 2 == 0 ? 1 : -1) * inverse_factorial(2 * k + 1); }
 constexpr double cosine_term(int k) { return (k % 2 == 0 ? 1 : -1) * inverse_factorial(2 * k); }
 
+/// Two terms at a time, which halves the chain of operations that wait for each other.
 template <double (*term)(int), int count, int k = 0, class Scalar>
 [[gnu::always_inline]] inline Scalar series(Scalar x) {
-  constexpr auto coefficient = static_cast<Scalar>(term(k));
+  constexpr auto even = static_cast<Scalar>(term(k));
+  constexpr auto odd = static_cast<Scalar>(term(k + 1));
   if constexpr (k + 1 == count) {
-    return coefficient;
+    return even;
+  } else if constexpr (k + 2 == count) {
+    return even + x * odd;
   } else {
-    return coefficient + x * series<term, count, k + 1>(x);
+    return (even + x * odd) + (x * x) * series<term, count, k + 2>(x);
   }
 }
 

@@ -98,18 +98,26 @@ class Crfmnes final : public LinearStrategy<Scalar> {
   double sum_draws(Phase phase) {
     this->by_draw(dx.weights(phase), odd, even);
     return std::sqrt(blocks.sum(this->pass_cost(), [&](Block b) {
-      Tile<Scalar> scratch;
       Tile<Scalar> path = scalar(dx.path_decay) * b(p_s);
-      b(G).setZero();
-      b(T).setZero();
-      b(S).setZero();
-      for (Index k = 0; k < draws; ++k) {
-        const Draw z = this->draw(k, b, scratch);
-        path += scalar(dx.path_gain * u_odd[k]) * z;
-        b(G) += scalar(odd[k]) * z;
-        b(T) += scalar(even[k] * vz[k]) * z;
-        b(S) += scalar(even[k]) * z.square();
-      }
+      Tile<Scalar> g = Tile<Scalar>::Zero(b.size);
+      Tile<Scalar> t = g;
+      Tile<Scalar> s = g;
+      this->each_draw(b, [&](Index k, const Draw& z) {
+        const Scalar to_path = scalar(dx.path_gain * u_odd[k]);
+        const Scalar to_g = scalar(odd[k]);
+        const Scalar to_t = scalar(even[k] * vz[k]);
+        const Scalar to_s = scalar(even[k]);
+        for (Index j = 0; j < b.size; ++j) {
+          const Scalar z_j = z[j];
+          path[j] += to_path * z_j;
+          g[j] += to_g * z_j;
+          t[j] += to_t * z_j;
+          s[j] += to_s * z_j * z_j;
+        }
+      });
+      b(G) = g;
+      b(T) = t;
+      b(S) = s;
       b(next_p_s) = path;
       return totals(path.square().sum());
     })[0]);

@@ -17,8 +17,7 @@ class Enes final : public DenseStrategy {
         eta_m(settings.learning_rate.value_or(1)),
         eta_L(settings.learning_rate.value_or(default_rate())),
         by_rank(rank_utilities(lambda)),
-        u(lambda),
-        column(d) {}
+        u(lambda) {}
 
   bool update(const Ranking& ranking) override {
     ranking.assign(by_rank.data(), u.data());
@@ -26,33 +25,57 @@ class Enes final : public DenseStrategy {
     // A mirrored pair has one length and opposite steps of the mean, so its baseline cancels.
     norms = Y.rowwise().squaredNorm();
     if (!mirrored) odd.array() -= baseline();
-    column.noalias() = eta_m * (Y.transpose() * odd);
-    move_mean(column);
+    move_mean(eta_m * (Y.transpose() * odd));
 
     Zt = Z.transpose();
-    S.setZero(d, draws);
+    S.setZero(draws, d);
     ss.setZero(draws);
-    for (Index k = d - 1; k >= 0; --k) {
-      auto L_k = Bt.row(k).tail(d - k);
-      auto s = S.bottomRows(d - k);
-      const auto z = Zt.row(k).transpose().array();
-      const double LL = L_k.squaredNorm();
-      sL.noalias() = s.transpose() * L_k.transpose();
-      h = (z.square() - 1) / 2;
-      norms = z * (z * ss + 2 * h * sL.array()) + LL * h.square();
-      weights = even.array() - baseline();
-      const double own = (weights.array() * h).sum();
-      weights.array() *= z;
-      column.head(d - k).noalias() = s * weights;
-
-      ss += z * (2 * sL.array() + LL * z);
-      s.noalias() += L_k.transpose() * Zt.row(k);
-      L_k += eta_L * (column.head(d - k).transpose() + own * L_k);
+    for (Index end = d; end > 0; end -= panel) {
+      step_columns(std::max<Index>(end - panel, 0), std::min(end, panel));
     }
     return true;
   }
 
  private:
+  static constexpr Index panel = 16;
+
+  /// S holds s for the columns after these, so their share comes from matrix products. Only the
+  /// share of the p columns themselves is summed one by one.
+  void step_columns(Index first, Index p) {
+    const Index n = d - first;
+    auto L = Bt.block(first, first, p, n);
+    auto s = S.rightCols(n);
+    const auto z_p = Zt.middleRows(first, p);
+    LL.resize(p, p);
+    sL.resize(p, draws);
+    multiply_transposed(LL, L, L);
+    multiply_transposed(sL, L, s);
+
+    W.resize(p, draws);
+    own.resize(p);
+    for (Index k = p - 1; k >= 0; --k) {
+      for (Index j = k + 1; j < p; ++j) sL.row(k) += LL(k, j) * z_p.row(j);
+      const auto z = z_p.row(k).transpose().array();
+      const auto sL_k = sL.row(k).transpose().array();
+      const auto h = (z.square() - 1) / 2;
+      norms = z * (z * ss + 2 * h * sL_k) + LL(k, k) * h.square();
+      const auto weights = even.array() - baseline();
+      own[k] = (weights * h).sum();
+      W.row(k) = weights * z;
+      ss += z * (2 * sL_k + LL(k, k) * z);
+    }
+
+    // The step is W s + T L, with T upper triangular.
+    T.resize(p, p);
+    multiply_transposed(T, W, z_p);
+    T.triangularView<Eigen::StrictlyLower>().setZero();
+    T.diagonal() = own;
+    previous = L;
+    multiply(L, W, s, eta_L, 1);
+    multiply(L, T, previous, eta_L, 1);
+    multiply(s, z_p.transpose(), previous, 1, 1);
+  }
+
   /// The rate of xNES, raised with the population up to the published rate of 1.
   double default_rate() const {
     return std::min(1.0, xnes_rate(d) * std::sqrt(real(lambda) / real(default_popsize(d))));
@@ -62,10 +85,9 @@ class Enes final : public DenseStrategy {
   double baseline() const { return even.dot(norms) / norms.sum(); }
 
   double eta_m, eta_L;
-  Vector by_rank, u, odd, even, norms, weights, sL, column;
-  Array<double> ss, h;
-  /// One column per draw.
-  Matrix Zt, S;
+  Vector by_rank, u, odd, even, norms, own;
+  Array<double> ss;
+  Matrix Zt, S, LL, sL, W, T, previous;
 };
 
 }  // namespace

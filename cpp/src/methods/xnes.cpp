@@ -114,10 +114,12 @@ Plan plan(const XNES& settings, Index d) {
     return {.create = create<AdaptiveXnes, XNES>,
             .footprint = [](double n, double lambda) { return 12 * n * n + 4 * lambda * n; },
             .popsize = default_popsize(d),
-            .least_dimension = 2,
+
             .mirrored = settings.mirrored,
             // The method rides out rugged stretches by slowing down, which is not stagnation.
-            .patience = 10};
+            .patience = 10,
+            .objection = d < 2 ? "adapt_learning_rate needs at least 2 free variables; leave it out"
+                               : nullptr};
   }
   return {.create = create<Xnes, XNES>,
           .footprint =

@@ -27,6 +27,12 @@ constexpr Index block_size = 4096 / sizeof(Scalar);
 template <class Scalar>
 using Tile = Eigen::Array<Scalar, Eigen::Dynamic, 1, Eigen::ColMajor, block_size<Scalar>, 1>;
 
+/// The processor does not foresee a jump to the same block of the next row.
+template <class Scalar>
+void prefetch(const Scalar* numbers, Index count) {
+  for (Index j = 0; j < count; j += 64 / sizeof(Scalar)) __builtin_prefetch(numbers + j);
+}
+
 template <class Scalar>
 class Blocks {
  public:

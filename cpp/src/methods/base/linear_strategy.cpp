@@ -17,6 +17,9 @@ LinearStrategy<Scalar>::LinearStrategy(const Setup& setup, bool mirror) : Base(s
 template <class Scalar>
 void LinearStrategy<Scalar>::prepare(std::uint64_t generation) {
   stream_ = {this->seed, generation, samples_channel};
+  // Many long rows are made by the first pass that needs them, which saves reading them back.
+  filled_ = kept_.size() > 0 && (d < block_size<Scalar> || !beyond_cache(draws));
+  if (!filled_) return;
   Blocks<Scalar>(kept_.size(), this->threads).spans(0.5, [&](Block span) {
     normal_range(stream_, span.first, span.size, kept_.data() + span.first);
   });
@@ -25,29 +28,43 @@ void LinearStrategy<Scalar>::prepare(std::uint64_t generation) {
 template <class Scalar>
 auto LinearStrategy<Scalar>::draw(Index k, Block b, Tile<Scalar>& scratch) const -> Draw {
   const Index position = row_position(k, d) + b.first;
-  if (kept_.size() > 0) return {kept_.data() + position, b.size};
   scratch.resize(b.size);
-  normal_range(stream_, position, b.size, scratch.data());
-  return {scratch.data(), b.size};
+  Scalar* const z = kept_.size() > 0 ? kept_.data() + position : scratch.data();
+  if (!filled_) normal_range(stream_, position, b.size, z);
+  return {z, b.size};
+}
+
+template <class Scalar>
+void LinearStrategy<Scalar>::fetch_ahead(Index k, Block b) const {
+  if (filled_ && beyond_cache(draws)) prefetch(kept_.data() + row_position(k, d) + b.first, b.size);
 }
 
 template <class Scalar>
 void LinearStrategy<Scalar>::sample(Index first, Index count, void* out) {
   const Index pair = this->mirrored ? 1 : 0;
   const Index end = first + count;
-  blocks.spans(real(count), [&](Block span) {
+  const auto write = [&](Index k, Block b) {
+    const auto row = [&](Index i) { return static_cast<Scalar*>(out) + (i - first) * d + b.first; };
+    const Index from = std::max(first, k << pair);
+    const Index to = std::min(end, (k + 1) << pair);
+    // The wait for memory then overlaps with making the draw.
+    for (Index i = from; i < to && !filled_ && beyond_cache(count); ++i) prefetch(row(i), b.size);
+
     Tile<Scalar> noise;
     Tile<Scalar> shaped;
+    const Scalar* y = shape(k, b, draw(k, b, noise), shaped);
+    for (Index i = from; i < to; ++i) {
+      place(this->box, b.first, b.size, &this->m[b.first], Scalar((i & pair) == 0 ? 1 : -1),
+            &scale[b.first], y, row(i));
+    }
+  };
+
+  blocks.spans(real(count), [&](Block span) {
     for (Index k = first >> pair; k << pair < end; ++k) {
-      blocks.within(span, [&](Block b) {
-        const Scalar* y = shape(k, b, draw(k, b, noise), shaped);
-        for (Index i = std::max(first, k << pair); i < std::min(end, (k + 1) << pair); ++i) {
-          place(this->box, b.first, b.size, &this->m[b.first], Scalar((i & pair) == 0 ? 1 : -1),
-                &scale[b.first], y, static_cast<Scalar*>(out) + (i - first) * d + b.first);
-        }
-      });
+      blocks.within(span, [&](Block b) { write(k, b); });
     }
   });
+  if (count == this->lambda) filled_ = kept_.size() > 0;
 }
 
 template <class Scalar>
@@ -64,14 +81,12 @@ void LinearStrategy<Scalar>::block_deviations(Block b, Tile<Scalar>& out) const 
 template <class Scalar>
 void LinearStrategy<Scalar>::weighted_sums(Block b, const Vector& odd, const Vector& even,
                                            Tile<Scalar>& linear, Tile<Scalar>& squares) const {
-  Tile<Scalar> scratch;
   linear.setZero(b.size);
   squares.setZero(b.size);
-  for (Index k = 0; k < draws; ++k) {
-    const Draw z = draw(k, b, scratch);
+  each_draw(b, [&](Index k, const Draw& z) {
     linear += static_cast<Scalar>(odd[k]) * z;
     squares += static_cast<Scalar>(even[k]) * z.square();
-  }
+  });
 }
 
 template <class Scalar>
@@ -92,6 +107,7 @@ void LinearStrategy<Scalar>::project_draws(const Array<Scalar>& v, Vector& dots,
     dots[k] = dot;
     squared_norms[k] = squared_norm;
   });
+  if (weights == nullptr) filled_ = kept_.size() > 0;
 }
 
 template <class Scalar>

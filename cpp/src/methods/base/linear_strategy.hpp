@@ -26,6 +26,16 @@ class LinearStrategy : public GaussianStrategy<Scalar> {
   /// A block of draw k. It may live in `scratch`.
   Draw draw(Index k, Block b, Tile<Scalar>& scratch) const;
 
+  /// Calls visit(k, z) with a block of each draw, in order.
+  template <class Visit>
+  void each_draw(Block b, const Visit& visit) const {
+    Tile<Scalar> scratch;
+    for (Index k = 0; k < draws; ++k) {
+      if (k + 1 < draws) fetch_ahead(k + 1, b);
+      visit(k, draw(k, b, scratch));
+    }
+  }
+
   /// linear = sum_k odd_k z_k and squares = sum_k even_k z_k .* z_k, on one block.
   void weighted_sums(Block b, const Vector& odd, const Vector& even, Tile<Scalar>& linear,
                      Tile<Scalar>& squares) const;
@@ -41,8 +51,14 @@ class LinearStrategy : public GaussianStrategy<Scalar> {
   double pass_cost() const { return real(draws) / 2; }
 
  private:
+  void fetch_ahead(Index k, Block b) const;
+  /// Whether that many rows are too large for the second cache.
+  bool beyond_cache(Index rows) const { return rows * d * Index{sizeof(Scalar)} > 1 << 20; }
+
   Stream stream_;
-  Array<Scalar> kept_;
+  /// Room for all draws, or empty; and whether it holds those of this generation yet.
+  mutable Array<Scalar> kept_;
+  mutable bool filled_ = false;
 };
 
 }  // namespace natevo::detail::NATEVO_ISA
