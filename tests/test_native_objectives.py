@@ -4,6 +4,7 @@ import _thread
 import ctypes
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from ctypes import CFUNCTYPE, POINTER, c_double, c_float, c_int, c_size_t, c_void_p
 
@@ -173,6 +174,20 @@ def test_other_mistakes():
         natevo.minimize(ctypes.pythonapi.PyFloat_FromDouble, X0)
     with pytest.raises(TypeError, match="address in this process"):
         natevo.minimize(fun, X0, workers=Wire(2))
+
+
+def test_threads_take_over_when_points_become_costly():
+    threads = []
+
+    def objective(n, x):
+        threads.append(threading.get_ident())
+        if len(threads) > 40:
+            time.sleep(0.002)
+        return bowl(n, x)
+
+    fun = CFUNCTYPE(c_double, c_int, DOUBLES)(objective)
+    natevo.minimize(fun, X0, method="snes", popsize=4, seed=1, max_evals=100, workers=2)
+    assert len(set(threads[60:])) > 1
 
 
 def test_a_thread_pool_of_the_users(compiled):

@@ -71,6 +71,19 @@ def test_a_mixed_space():
     }
 
 
+def test_more_whole_numbers_than_a_float_can_count():
+    def objective(trial):
+        plain, log = (
+            trial.suggest_int("n", 0, 2**63 - 1),
+            trial.suggest_int("m", 1, 2**60, log=True),
+        )
+        return abs(plain / 2**63 - 0.25) + abs(math.log2(log) - 55)
+
+    study = study_of(objective, 300)
+    assert study.best_value < 1e-3
+    assert all(isinstance(value, int) for point in points(study) for value in point)
+
+
 def test_failed_trials_rank_last():
     def objective(trial):
         value = bowl(trial)

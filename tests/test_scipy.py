@@ -80,6 +80,11 @@ def test_unknown_options_warn_as_scipy_does():
         solve(options={"max_evals": 10, "maxfev": 20})
 
 
+def test_a_generator_as_the_seed():
+    first, second = (solve(options={"seed": None, "rng": np.random.default_rng(0)}) for _ in "12")
+    assert first.seed == second.seed != solve().seed
+
+
 def test_no_finite_value():
     found = solve(lambda x: np.nan)
     assert (found.success, found.status, found.x.tolist()) == (False, 3, [-1, 2])

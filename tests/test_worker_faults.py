@@ -205,7 +205,7 @@ def start_script(tmp_path, code):
 ENDLESS = """
     def objective(x):
         if x[0] != 3:
-            print(os.getpid(), flush=True)
+            os.write(1, b"%d " % os.getpid() + os.linesep.encode())
             time.sleep({seconds})
         return x @ x
 

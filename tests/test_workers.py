@@ -65,6 +65,7 @@ def test_pools_as_people_pass_them():
             lambda function, items: [function(item) for item in items],
             threads,
             threads.map,
+            threads.submit,
         ):
             found = natevo.minimize(lambda x: sphere(x), X0, seed=1, max_evals=100, workers=workers)
             assert_same_run(found, serial)
@@ -179,6 +180,11 @@ def test_cheap_points_go_in_chunks():
     assert wire.tasks < result.nfev / 10
 
 
+def test_workers_treat_floating_point_errors_as_the_caller_does(executor):
+    with np.errstate(divide="raise"), pytest.raises(FloatingPointError):
+        natevo.minimize(lambda x: 1 / x[0], [0.0], workers=executor)
+
+
 def test_threads_need_nothing_pickled():
     lock = threading.Lock()
     with ThreadPoolExecutor(2) as threads:
@@ -224,6 +230,8 @@ def test_a_worker_that_would_draw_other_rows_is_sent_them(monkeypatch):
         (True, TypeError, "a number of processes"),
         ("2", TypeError, "a number of processes"),
         (ThreadPoolExecutor, TypeError, r"such as ThreadPoolExecutor\(\)"),
+        (multiprocessing.Pool, TypeError, r"such as Pool\(\)"),
+        (lambda tasks: tasks, TypeError, "a function like map"),
         (lambda function, items: None, TypeError, "an iterable"),
         (lambda function, items: [], ValueError, "gave 0 results"),
         (lambda function, items: [1.0 for _ in items], TypeError, "what the mapped function"),

@@ -1,5 +1,6 @@
 """The `workers` argument. What it takes to use one is imported only when it is used."""
 
+import inspect
 import numbers
 import os
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from ._evaluation import Evaluation
 
 FORMS = "a number of processes, -1 for all cores, an Executor, a Dask client or a function like map"
 MOST_WORKERS = 1024
+POOL_METHODS = ("map", "imap", "imap_unordered", "starmap", "map_async", "apply", "submit")
 
 
 def clean_workers(workers: Any) -> Any:
@@ -23,10 +25,21 @@ def clean_workers(workers: Any) -> Any:
         if count != -1 and not 1 <= count <= MOST_WORKERS:
             reject("workers", workers, f"from 1 to {MOST_WORKERS}, or -1 for all cores")
         return count
-    if isinstance(workers, type) and workers is not map:
-        reject("workers", workers, f"an instance, such as {workers.__name__}()", TypeError)
-    if not (callable(workers) or hasattr(workers, "submit") or hasattr(workers, "map")):
+    name = getattr(workers, "__name__", None)
+    if (isinstance(workers, type) and workers is not map) or name == "Pool":
+        reject("workers", workers, f"an instance, such as {name}()", TypeError)
+    # The pool behind `pool.map` knows its size, and gives each value as it comes.
+    owner = getattr(workers, "__self__", None)
+    if name in POOL_METHODS and (hasattr(owner, "submit") or hasattr(owner, "apply_async")):
+        return owner
+    if hasattr(workers, "submit") or hasattr(workers, "map"):
+        return workers
+    try:
+        inspect.signature(workers).bind(abs, [])
+    except TypeError:
         reject("workers", workers, FORMS, TypeError)
+    except ValueError:  # a built-in function, such as map
+        pass
     return workers
 
 

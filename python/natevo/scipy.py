@@ -94,6 +94,8 @@ def _translate(given: dict[str, Any]) -> dict[str, Any]:
             continue
         if ours in options:
             raise TypeError(f"the options give {ours} twice, once as {name}")
+        if ours == "seed" and isinstance(value, (np.random.Generator, np.random.RandomState)):
+            value = int.from_bytes(value.bytes(8), "little")
         if ours in _OPTIONS:
             options[ours] = bool(value) if name == "disp" else value
         else:

@@ -100,6 +100,11 @@ void Minimizer::run(const Objective& objective, const Hook& after_generation) {
   std::vector<double> points;
   std::vector<double> constraints;
   std::mutex reporting;
+  // What a point took in the last chunk of several. Starting threads for less than this much work
+  // would slow the run down.
+  constexpr std::chrono::duration<double> least_work = std::chrono::microseconds(50);
+  std::chrono::duration<double> cost = least_work;
+  const auto now = [&] { return workers > 1 ? Clock::now() : Clock::time_point(); };
   const auto evaluate = [&](Batch& batch) {
     const std::size_t chunk = std::max<std::size_t>(batch.chunk_size(), workers);
     std::atomic<bool> in_time = true;
@@ -108,16 +113,22 @@ void Minimizer::run(const Objective& objective, const Hook& after_generation) {
       points.resize(count * n);
       constraints.resize(count * m);
       batch.points(first, std::span(points));
-      detail::parallel_for(static_cast<Index>(count), workers, [&](Index i) {
+      const int threads = cost * count < least_work ? 1 : workers;
+      std::chrono::duration<double> work{};
+      detail::parallel_for(static_cast<Index>(count), threads, [&](Index i) {
         if (!in_time.load(std::memory_order_relaxed)) return;
         const auto x = std::span<const double>(points).subspan(i * n, n);
         const auto c = std::span(constraints).subspan(i * m, m);
+        const Clock::time_point start = now();
         const double value = objective(x);
         detail::call_constraints(options.constraints, x, c);
+        const Clock::duration taken = now() - start;
         const auto lock =
-            workers > 1 ? std::unique_lock(reporting) : std::unique_lock<std::mutex>();
+            threads > 1 ? std::unique_lock(reporting) : std::unique_lock<std::mutex>();
+        work += taken;
         if (!batch.report(first + i, value, c)) in_time = false;
       });
+      if (count > 1) cost = work / count;
     }
   };
   run_batches(evaluate, after_generation);

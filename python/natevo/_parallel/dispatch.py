@@ -11,7 +11,7 @@ import numpy as np
 
 from .. import _core
 from .._evaluation import Evaluation
-from .tasks import TIME_SLICE, Generation, Parcel, Reply, Task
+from .tasks import TIME_SLICE, Generation, Parcel, Reply, Task, objective_parcel
 
 MOST_DEATHS = 3
 
@@ -43,7 +43,7 @@ class Dispatcher:
         """`portable_state`: the optimiser's state is all it takes to draw its points."""
         self._evaluation = evaluation
         self._pool = pool
-        self._objective = Parcel(evaluation)
+        self._objective = objective_parcel(evaluation)
         self._generation: Parcel | None = None
         self._state_bytes = 4096.0 if portable_state else math.inf
         self._seconds_per_row = math.inf

@@ -137,21 +137,17 @@ class Map(SharedQueue):
 
 
 def adopt(workers: Any) -> Pool:
-    # The pool behind `pool.map` knows its size, and gives each value as it comes.
-    owner = workers
-    if getattr(workers, "__name__", None) in ("map", "imap", "imap_unordered"):
-        owner = getattr(workers, "__self__", workers)
-    if hasattr(owner, "get_executor") and hasattr(owner, "nthreads"):
+    if hasattr(workers, "get_executor") and hasattr(workers, "nthreads"):
         # Dask would merge equal calls, such as the repeats of a noisy point.
         dask = Executor(
-            owner.get_executor(pure=False).submit, lambda: sum(owner.nthreads().values())
+            workers.get_executor(pure=False).submit, lambda: sum(workers.nthreads().values())
         )
         dask.latency = 5e-3
         return dask
-    if isinstance(owner, multiprocessing.pool.Pool):
-        pool = MultiprocessingPool(owner)
+    if isinstance(workers, multiprocessing.pool.Pool):
+        pool = MultiprocessingPool(workers)
         return Executor(pool.submit, pool.count_workers)
-    if hasattr(owner, "submit"):
+    if hasattr(workers, "submit"):
         # The standard library's executors and loky's have no public name for their size.
-        return Executor(owner.submit, lambda: getattr(owner, "_max_workers", None))
-    return Map(workers if callable(workers) else workers.map)
+        return Executor(workers.submit, lambda: getattr(workers, "_max_workers", None))
+    return Map(getattr(workers, "map", workers))

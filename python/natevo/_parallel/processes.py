@@ -6,6 +6,7 @@ when its parent is killed, and no thread stands between the caller and the worke
 """
 
 import contextlib
+import io
 import os
 import pickle
 import signal
@@ -29,10 +30,12 @@ def serve(connection: Connection) -> None:
     # The parent deals with Ctrl-C. Unlike SIG_IGN, a handler does not pass to a program that the
     # objective starts.
     signal.signal(signal.SIGINT, lambda *_: None)
+    # What the objective prints is not lost if the worker is killed.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
     with contextlib.suppress(EOFError, OSError):
         while True:
             reply = evaluate(pickle.loads(connection.recv_bytes()))
-            sys.stdout.flush()
             connection.send_bytes(pickle.dumps(reply))
 
 
@@ -44,13 +47,14 @@ class Worker:
         with theirs:
             self.process.start()
         self.task: Task | None = None
+        self.used = False
         self.versions: dict[str, int] = {}
 
     def send(self, task: Task) -> None:
         task.carried = [p.name for p in task.parcels if self.versions.get(p.name) != p.version]
         message = pickle.dumps(task, protocol=5)
         self.versions.update((parcel.name, parcel.version) for parcel in task.parcels)
-        self.task = task
+        self.task, self.used = task, True
         # If the worker is dead, waiting for its reply will show that.
         with contextlib.suppress(OSError):
             self.connection.send_bytes(message)
@@ -110,7 +114,7 @@ class Processes(Pool):
         # Idle workers get a moment to flush their files and run their exit handlers.
         for worker in self._workers:
             worker.connection.close()
-            if worker.task:
+            if worker.task or not worker.used:
                 worker.end(0.0)
         deadline = time.monotonic() + 5
         for worker in self._workers:

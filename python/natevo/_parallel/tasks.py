@@ -99,6 +99,13 @@ def _open(parcel: Parcel | _Delivery) -> Any:
         return value
 
 
+def objective_parcel(evaluation: Evaluation) -> Parcel:
+    """Under numpy.seterr an objective may raise, so a worker needs the caller's setting too."""
+    # The other modes would need the caller's handler.
+    modes = {kind: mode for kind, mode in np.geterr().items() if mode not in ("call", "log")}
+    return Parcel((evaluation, modes))
+
+
 class Generation:
     """An optimiser's state, from which a worker draws its own rows."""
 
@@ -128,7 +135,7 @@ def _fingerprint(row: NDArray[Any]) -> tuple[Any, ...]:
 
 
 class Task:
-    """Rows of a batch. The parcels are the Evaluation and, in place of `rows`, the Generation."""
+    """Rows of a batch. The parcels are the objective and, in place of `rows`, the Generation."""
 
     def __init__(
         self, first: int, count: int, rows: NDArray[Any] | None, parcels: list[Any]
@@ -184,9 +191,11 @@ def evaluate(task: Task) -> Reply:
             return Reply(task.first, needs_rows=True)
         if not rows.flags.writeable:  # as from Ray's shared memory
             rows = rows.copy()
-        if contents[0].vectorized:
-            return Reply(task.first, *contents[0].many(rows))
-        return _evaluate_each(task, contents[0], rows)
+        evaluation, float_errors = contents[0]
+        with np.errstate(**float_errors):
+            if evaluation.vectorized:
+                return Reply(task.first, *evaluation.many(rows))
+            return _evaluate_each(task, evaluation, rows)
     except BaseException as error:
         return Reply(task.first, failure=Failure(error))
 

@@ -31,9 +31,17 @@ def _variable(kind: BaseDistribution, start: Any) -> tuple[Variable, Callable[[A
     if step is None:
         return Real(low, high, kind.log, number), None
     if isinstance(kind, IntDistribution) and kind.log:
-        return Integer(kind.low, kind.high, True, None if number is None else round(number)), None
-    first = None if number is None else round((number - low) / step)
-    return Integer(0, round((high - low) / step), start=first), lambda k: min(low + k * step, high)
+        return _integer(kind.low, kind.high, True, number), lambda k: min(round(k), high)
+    first = None if number is None else (number - low) / step
+    steps = round((high - low) / step)
+    return _integer(0, steps, False, first), lambda k: min(low + round(k) * step, high)
+
+
+def _integer(low: int, high: int, log: bool, start: float | None) -> Variable:
+    """A Real if there are more values than an Integer can have."""
+    if high > 2**50:
+        return Real(low, high, log, start)
+    return Integer(low, high, log, None if start is None else round(start))
 
 
 class Space:
