@@ -66,6 +66,8 @@ class ArchiveNes final : public DenseStrategy {
     return true;
   }
 
+  Memory memory() override { return archive.memory(); }
+
   void visit(StateVisitor& visitor) override {
     DenseStrategy::visit(visitor);
     rank_step.visit(visitor);
@@ -92,10 +94,10 @@ class ArchiveNes final : public DenseStrategy {
   void remember(const Ranking& ranking) {
     const Index count = std::min(ranking.finite, archive.capacity());
     const Index first = archive.extend(count);
-    for (Index i = 0, at = first; at < first + count; ++i) {
+    for (Index i = lambda - 1, at = first + count; at > first; --i) {
       if (ranking.values[i] == HUGE_VAL) continue;
-      VectorMap(archive.point(at), d) = m + sigma * scale * Y.row(i).transpose().array();
-      archive.value(at++) = ranking.values[i];
+      VectorMap(archive.point(--at), d) = m + sigma * scale * Y.row(i).transpose().array();
+      archive.value(at) = ranking.values[i];
     }
   }
 

@@ -92,7 +92,9 @@ bool Monitor::stagnated(double best, double median, const Spread& spread) {
 bool Monitor::at_resolution(const Spread& spread, double relative_gap) const {
   if (spread.coarseness <= 1e4) return true;
   if (!(last_gap_ > 0) || widest_gap_ < 1e3 * last_gap_) return false;
-  return last_gap_ <= relative_gap * std::abs(lowest_) || last_gap_ <= 1e-20 * progress();
+  if (last_gap_ <= relative_gap * std::abs(lowest_)) return true;
+  // After a very wide start this holds far from the optimum, so a remedy is tried first.
+  return watch_.idle_blocks > 2 && last_gap_ <= 1e-20 * progress();
 }
 
 void Monitor::Streak::visit(StateVisitor& visitor) {

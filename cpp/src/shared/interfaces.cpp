@@ -10,6 +10,7 @@ namespace natevo::detail {
 
 Coordinates::~Coordinates() = default;
 Strategy::~Strategy() = default;
+Memory Strategy::memory() { return {nullptr, 0}; }
 StateVisitor::~StateVisitor() = default;
 
 void StateVisitor::operator()(const char* name, double* data, Index count) {

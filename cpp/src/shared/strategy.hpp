@@ -75,6 +75,12 @@ struct Spread {
   double reach;
 };
 
+/// The values that a method keeps: those of its latest samples with a finite value, oldest first.
+struct Memory {
+  double* values;
+  Index size;
+};
+
 /// A search distribution and its update. All else (bounds, ties, stopping, restarts, checkpoints)
 /// comes from the run.
 class Strategy {
@@ -96,6 +102,9 @@ class Strategy {
   virtual void deviations(Index first, Index count, double* out) const = 0;
   /// Multiplies the spread of those coordinates.
   virtual void stretch(Index first, Index count, double factor) = 0;
+
+  /// Under constraints the run rewrites these before each update. Most methods keep none.
+  virtual Memory memory();
 
   virtual void visit(StateVisitor& visitor) = 0;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/eigen.hpp"
-#include "shared/state.hpp"
+#include "shared/strategy.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 
@@ -20,6 +20,7 @@ class Archive {
   Index extend(Index count);
   double* point(Index i) { return &points_(i, 0); }
   double& value(Index i) { return values_[i]; }
+  Memory memory() { return {values_.data(), size_}; }
 
   /// What it saves does not depend on the capacity, so a larger archive can load it.
   void visit(StateVisitor& visitor);
