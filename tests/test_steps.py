@@ -6,6 +6,7 @@ import pytest
 
 from tests import reference
 from tests.reference import problems
+from tests.reference.population import utilities
 
 SEED = 7
 INITIAL_STATE, METHOD_DRAWS = 1, 2  # channels of the seed
@@ -130,3 +131,25 @@ def test_fmnes_follows_reference(d, popsize, function):
     follow(
         natevo.FMNES(), reference.FMNES, d, popsize, generations=12, function=function, rtol=1e-7
     )
+
+
+@pytest.mark.parametrize("popsize", [10, 97, 1000])
+@pytest.mark.parametrize(
+    "spread",
+    [
+        lambda u: u - 0.5,
+        lambda u: 1 + 1e-12 * u,
+        lambda u: np.where(u < 0.2, np.inf, 1 + 1e-9 * u),
+        lambda u: np.sign(u - 0.5) * 10.0 ** (600 * abs(u - 0.5) - 150),
+        lambda u: np.round(3 * (u - 0.5)),
+    ],
+    ids=["both signs", "close together", "with failures", "all magnitudes", "ties and -0"],
+)
+def test_values_count_only_by_their_ranks(popsize, spread):
+    values = spread(np.random.default_rng(popsize).random(popsize))
+    by_rank = utilities(popsize)
+    shared = [by_rank[np.sort(values) == value].mean() for value in values]
+    optimizer = natevo.Optimizer(np.zeros(3), 1, method="snes", popsize=popsize, seed=SEED)
+    X = optimizer.ask()
+    optimizer.tell(values)
+    np.testing.assert_allclose(optimizer.mean, shared @ X, atol=1e-14)

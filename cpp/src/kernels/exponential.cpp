@@ -81,7 +81,8 @@ void ExponentialStep::apply(Matrix& Bt, const Matrix& Z, const Matrix& Y, const 
   }
   weighted_ = w.asDiagonal() * Z;
   X_.resize(d, d);
-  multiply(X_, Z.transpose(), weighted_, 1, 0, threads);
+  multiply_upper(X_, Z.transpose(), weighted_, threads);
+  X_.triangularView<Eigen::StrictlyLower>() = X_.transpose();
   product_.resize(d, d);
   multiply(product_, X_, Bt, 1, 0, threads);
   compute_phi(threads);

@@ -38,6 +38,13 @@ void multiply_strip(const Product& p, const Part& part) {
   const Index last_offset = part.right - part.left - lanes_of<P>;
   const auto offset = [&](Index v) { return v + 1 == packets ? last_offset : v * lanes_of<P>; };
   const double beta = part.first_term == 0 ? p.beta : 1.0;
+  // The processor does not fetch ahead for so many rows when each has a page of its own.
+  const auto far_rows = [&](Index stride) {
+    return stride >= 512 && part.right + packets * lanes <= p.C.columns;
+  };
+  const auto fetch_next_strip = [&](const double* row) {
+    for (Index j = 0; j < packets * lanes; j += 8) __builtin_prefetch(row + part.right + j, 0, 2);
+  };
 
   for (Index top = part.top; top < part.bottom; top += tile_rows) {
     const Index height = std::min(tile_rows, part.bottom - top);
@@ -48,6 +55,17 @@ void multiply_strip(const Product& p, const Part& part) {
       a[i] = p.A.data + (top + std::min(i, height - 1)) * p.A.row_stride;
 #pragma GCC unroll 8
       for (Index v = 0; v < packets; ++v) sums[i][v] = simd::pset1<P>(0.0);
+    }
+    if (far_rows(p.C.stride)) {
+      for (Index i = 0; i < height; ++i) fetch_next_strip(p.C.data + (top + i) * p.C.stride);
+    }
+    if (far_rows(p.B.stride)) {
+      // Each tile asks for its share of the rows.
+      const Index tiles = ceil_divide(part.bottom - part.top, tile_rows);
+      for (Index k = part.first_term + (top - part.top) / tile_rows; k < part.last_term;
+           k += tiles) {
+        fetch_next_strip(p.B.data + k * p.B.stride);
+      }
     }
     for (Index k = part.first_term; k < part.last_term; ++k) {
       const double* row = p.B.data + k * p.B.stride + part.left;
@@ -142,30 +160,46 @@ void dot_tile(const double* const (&a)[dot_rows], const double* const (&b)[dot_c
   }
 }
 
-}  // namespace
-
-void multiply(Rows<double> C, Strided A, Rows<const double> B, double alpha, double beta,
-              int threads) {
-  const Product p{C, A, B, alpha, beta};
+void multiply_blocks(const Product& p, bool upper_only, int threads) {
+  const Index rows = p.C.rows;
+  const Index columns = p.C.columns;
+  const Index terms = p.A.columns;
   // A strip of B, `depth` rows long, stays in the first cache while `height` rows of C pass it.
   constexpr Index height = 8 * tile_rows;
   constexpr Index depth = 128;
   constexpr Index width = 256;
-  if (C.rows <= height && A.columns <= depth && C.columns <= width) {
-    multiply_part(p, {0, C.rows, 0, C.columns, 0, A.columns});
+  if (rows <= height && terms <= depth && columns <= width) {
+    multiply_part(p, {0, rows, 0, columns, 0, terms});
     return;
   }
-  const Index across = ceil_divide(C.columns, width);
-  const double nanoseconds = real(C.rows) * real(C.columns) * real(A.columns) / 32;
+  // Each task takes several heights, so that a panel of B comes from memory once for all of them.
+  constexpr Index task_rows = 4 * height;
+  const Index across = ceil_divide(columns, width);
+  const double nanoseconds = real(rows) * real(columns) * real(terms) / 32;
   parallel_for(
-      ceil_divide(C.rows, height) * across, threads_for(nanoseconds, threads), [&](Index block) {
-        const Index top = block / across * height;
-        const Index left = block % across * width;
-        for (Index k = 0; k == 0 || k < A.columns; k += depth) {
-          multiply_part(p, {top, std::min(top + height, C.rows), left,
-                            std::min(left + width, C.columns), k, std::min(k + depth, A.columns)});
+      ceil_divide(rows, task_rows) * across, threads_for(nanoseconds, threads), [&](Index task) {
+        const Index first = task / across * task_rows;
+        const Index left = task % across * width;
+        const Index right = std::min(left + width, columns);
+        for (Index k = 0; k == 0 || k < terms; k += depth) {
+          for (Index top = first; top < std::min(first + task_rows, rows); top += height) {
+            multiply_part(
+                p, {top, std::min(top + height, rows), upper_only ? std::max(left, top) : left,
+                    right, k, std::min(k + depth, terms)});
+          }
         }
       });
+}
+
+}  // namespace
+
+void multiply(Rows<double> C, Strided A, Rows<const double> B, double alpha, double beta,
+              int threads) {
+  multiply_blocks({C, A, B, alpha, beta}, false, threads);
+}
+
+void multiply_upper(Rows<double> C, Strided A, Rows<const double> B, int threads) {
+  multiply_blocks({C, A, B, 1, 0}, true, threads);
 }
 
 void multiply_transposed(Rows<double> C, Rows<const double> A, Rows<const double> B, double alpha,

@@ -36,6 +36,9 @@ struct Rows {
 void multiply(Rows<double> C, Strided A, Rows<const double> B, double alpha = 1, double beta = 0,
               int threads = 1);
 
+/// The upper triangle of C = A B. What it leaves below the diagonal means nothing.
+void multiply_upper(Rows<double> C, Strided A, Rows<const double> B, int threads = 1);
+
 /// C = alpha A B' + beta C.
 void multiply_transposed(Rows<double> C, Rows<const double> A, Rows<const double> B,
                          double alpha = 1, double beta = 0);

@@ -28,13 +28,12 @@ class PlainGradient final : public DenseStrategy {
     divide_by_transposed_factor({S_m.data(), draws, d}, {Bt.data(), d, d});
     g.noalias() = S_m.transpose() * odd;
     S_m = even.asDiagonal() * S_m;
-    multiply(Gt, Z.transpose(), S_m, 1, 0, threads);
-    Gt.triangularView<Eigen::StrictlyLower>().setZero();
+    multiply_upper(Gt, Z.transpose(), S_m, threads);
     Gt.diagonal() -= a.sum() * Bt.diagonal().cwiseInverse();
 
     if (settings.learning_rate) {
       // The rate applies to the gradient in the user's units, which is 1/scale^2 times this one.
-      step((*settings.learning_rate / scale.square()).matrix(), 1);
+      step((*settings.learning_rate / scale.square()).matrix(), 1, 1);
     } else {
       safe_step();
     }
@@ -42,27 +41,32 @@ class PlainGradient final : public DenseStrategy {
   }
 
  private:
-  void step(const Vector& eta, double factor_share) {
+  void step(const Vector& eta, double factor_share, double fade) {
     move_mean(eta.cwiseProduct(g));
-    Bt += factor_share * Gt * eta.asDiagonal();
+    for (Index i = 0; i < d; ++i) {
+      auto row = Bt.row(i).tail(d - i).transpose();
+      row += factor_share * Gt.row(i).tail(d - i).transpose().cwiseProduct(eta.tail(d - i));
+      row.tail(d - i - 1) *= fade;
+    }
   }
 
-  /// Takes the gradient in units of the present standard deviations, and limits its KL length.
+  /// Takes the gradient in units of the present standard deviations, and limits its length.
   /// Without the Fisher matrix, noise drives the factor towards singular, so correlations fade.
   void safe_step() {
     const double rate = plain_rate(d * (d + 3) / 2, lambda);
-    const Vector variances = Bt.colwise().squaredNorm();
-    Matrix local(d + 1, d);
-    local << rate / 2 * Gt, g.transpose();
-    local *= variances.asDiagonal();
-    divide_by_factor({local.data(), d + 1, d}, {Bt.data(), d, d});
-    const double length = std::sqrt(local.squaredNorm() + local.diagonal().squaredNorm());
-    step(variances / std::max(1.0, length), rate / 2);
-    Bt.triangularView<Eigen::StrictlyUpper>() *= 1 - 0.4 * rate;
+    variances.setZero(d);
+    squares.setZero(d);
+    for (Index i = 0; i < d; ++i) {
+      variances.tail(d - i) += Bt.row(i).tail(d - i).transpose().cwiseAbs2();
+      squares.tail(d - i) += Gt.row(i).tail(d - i).transpose().cwiseAbs2();
+    }
+    const double length = std::sqrt(variances.dot(g.cwiseAbs2() + square(rate) / 2 * squares));
+    variances /= std::max(1.0, length);
+    step(variances, rate / 2, 1 - 0.4 * rate);
   }
 
   SearchGradient settings;
-  Vector by_rank, a, odd, even, g;
+  Vector by_rank, a, odd, even, g, variances, squares;
   Matrix Gt, S_m;
 };
 

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "shared/ranking.hpp"
@@ -16,8 +15,16 @@ class Ranker {
   Ranking rank(std::span<const double> values);
 
  private:
+  struct Entry {
+    std::uint32_t key;
+    std::int32_t sample;
+  };
+
+  /// Fills order_, and returns whether any values are equal.
+  bool sort(std::span<const double> values);
+
   std::vector<std::int32_t> order_;
-  std::vector<std::pair<double, std::int32_t>> pairs_;
+  std::vector<Entry> entries_, spare_;
 };
 
 /// The lower median of the finite values, or +inf if there is none.
