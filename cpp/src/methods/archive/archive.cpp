@@ -17,7 +17,11 @@ Index Archive::extend(Index count) {
 }
 
 void Archive::visit(StateVisitor& visitor) {
-  visitor.index("archive_size", size_, capacity());
+  size_ = visitor.next_count(size_ * points_.cols()) / points_.cols();
+  if (size_ > values_.size()) {
+    points_.resize(size_, Eigen::NoChange);
+    values_.resize(size_);
+  }
   visitor("archive_points", points_.data(), size_ * points_.cols());
   visitor("archive_values", values_.data(), size_);
 }

@@ -8,10 +8,11 @@ namespace natevo::detail::NATEVO_ISA {
 /// The latest points with a finite value, oldest first.
 class Archive {
  public:
-  Archive(Index dimension, Index capacity) : points_(capacity, dimension), values_(capacity) {}
+  Archive(Index dimension, Index capacity)
+      : capacity_(capacity), points_(capacity, dimension), values_(capacity) {}
 
   Index size() const { return size_; }
-  Index capacity() const { return values_.size(); }
+  Index capacity() const { return capacity_; }
   auto points() const { return points_.topRows(size_); }
   auto values() const { return values_.head(size_); }
 
@@ -22,10 +23,11 @@ class Archive {
   double& value(Index i) { return values_[i]; }
   Memory memory() { return {values_.data(), size_}; }
 
-  /// What it saves does not depend on the capacity, so a larger archive can load it.
+  /// It loads an archive of any capacity, and holds the surplus until the next extend().
   void visit(StateVisitor& visitor);
 
  private:
+  Index capacity_;
   Matrix points_;
   Vector values_;
   Index size_ = 0;
