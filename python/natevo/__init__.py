@@ -7,7 +7,7 @@ array([2., 2.])
 """
 
 import importlib as _importlib
-from types import ModuleType as _ModuleType
+import typing as _typing
 
 from ._core import CheckpointError
 from ._core import version as __version__
@@ -73,9 +73,14 @@ __all__ = [
     "standard_normal",
 ]
 
+# Each adapter imports a large optional package, so it is loaded at its first use.
+if _typing.TYPE_CHECKING:
+    from . import optuna as optuna
+    from . import ray as ray
+    from . import scipy as scipy
+else:
 
-def __getattr__(name: str) -> _ModuleType:
-    # Each adapter imports a large optional package, so it is loaded at its first use.
-    if name in ("optuna", "ray", "scipy"):
-        return _importlib.import_module(f"{__name__}.{name}")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    def __getattr__(name: str) -> object:
+        if name in ("optuna", "ray", "scipy"):
+            return _importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
