@@ -13,9 +13,12 @@ from . import report
 from .cases import FEATURES, RACES, Feature, Race, sweep
 from .contenders import CONTENDERS, STRUCTURED
 from .integrations import INTEGRATIONS
+from .machine import LIMITS
+from .options import OPTIONS
 from .runner import Cell, Runner
 
-TOPICS = list(dict.fromkeys(case.topic for case in [*RACES, *FEATURES, *INTEGRATIONS]))
+ALL_FEATURES = [*FEATURES, *OPTIONS, *INTEGRATIONS, *LIMITS]
+TOPICS = list(dict.fromkeys(case.topic for case in [*RACES, *ALL_FEATURES]))
 METHODS = list(dict.fromkeys(race.work.method for race in RACES if race.work.method))
 
 
@@ -55,7 +58,7 @@ def selected(case: Race | Feature, filters: list[str]) -> bool:
 
 def main() -> None:
     arguments = parse_arguments()
-    races, features = (sweep(), []) if arguments.sweep else (RACES, FEATURES + INTEGRATIONS)
+    races, features = (sweep(), []) if arguments.sweep else (RACES, ALL_FEATURES)
     races = [race for race in races if selected(race, arguments.filters)]
     features = [feature for feature in features if selected(feature, arguments.filters)]
     if not races and not features:

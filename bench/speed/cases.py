@@ -111,8 +111,8 @@ FEATURES = [
     *(
         option(
             "bounds",
-            generation(method, d, popsize, bounds=(-5, 5)),
-            "with bounds",
+            generation(method, d, popsize, bounds=(-bound, bound)),
+            label,
             "without",
             "0.77x (30% added)",
         )
@@ -123,6 +123,7 @@ FEATURES = [
             ("snes", 1000, 24),
             ("crfmnes", 1000, 24),
         ]
+        for bound, label in [(500, "far from its bounds"), (2, "at its bounds")]
     ),
     Feature("minimize", "per evaluation", TRIVIAL_RUN, "2x", TRIVIAL_RUN, "fcmaes", "fcmaes"),
     option(
@@ -152,12 +153,16 @@ FEATURES = [
 def sweep() -> list[Race]:
     """Sizes that nobody tuned to, each with a usual and a large population."""
     largest_d = {"search-gradient": 333, "nes": 61, "xnes": 4097, "enes": 333, "fmnes": 333}
-    races = []
+    races = [
+        Race(Work("sampling", d=d, popsize=n), 2) for d, n in [(3, 7), (17, 4000), (250_001, 42)]
+    ]
+    for task in ("scores", "search_gradient", "fisher_matrix", "natural_gradient"):
+        races += [Race(Work(task, d=d, popsize=n), 2) for d, n in [(3, 27), (17, 510), (61, 4000)]]
     for method in (*largest_d, *LINEAR_COST):
         for d in (3, 17, 61, 333, 4097, 250_001):
             if d > largest_d.get(method, d):
                 continue
             usual = 3 * parameter_count(d) if method == "nes" else 4 + int(3 * math.log(d))
-            large = min(4000, 20_000_000 // d)
+            large = min(4000, 20_000_000 // d, 4000 if method in LINEAR_COST else 4 * 10**9 // d**2)
             races += [Race(generation(method, d, n + n % 2), 2) for n in (usual, large)]
     return races

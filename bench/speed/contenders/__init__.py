@@ -39,5 +39,6 @@ CONTENDERS = {
     "numpy": Contender("numpy", "with_numpy", lambda work: True),
     STRUCTURED: Contender("numpy", "with_numpy_structured", has_structured_form),
     "integration-peers": Contender("scipy", "with_integration_peers", lambda work: False),
+    "option-peers": Contender("cma", "with_option_peers", lambda work: False),
     **PEERS,
 }

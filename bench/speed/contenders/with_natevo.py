@@ -18,6 +18,7 @@ from ..timing import (
     random_scores,
 )
 from .natevo_integrations import *  # noqa: F403 - more tasks
+from .natevo_options import *  # noqa: F403
 
 
 def settings(work: Work) -> dict[str, Any]:
