@@ -1,6 +1,6 @@
 """Constraints in SciPy's forms, as one function with limits. SciPy itself is not needed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ FORMS = 'a LinearConstraint, a NonlinearConstraint or a dict with "type" and "fu
 class _Part(NamedTuple):
     """low <= function(x, *args) <= high, or low <= matrix @ x <= high."""
 
+    name: str
     low: Any
     high: Any
     function: Callable[..., Any] | None = None
@@ -22,29 +23,53 @@ class _Part(NamedTuple):
     matrix: Any = None
 
 
+def _dict_part(name: str, given: Mapping[str, Any]) -> _Part:
+    kind = str(given.get("type")).lower()
+    if kind not in ("eq", "ineq") or not callable(given.get("fun")):
+        reject(name, given, 'a dict with "type" set to "eq" or "ineq" and a function as "fun"')
+    if unknown := set(given) - {"type", "fun", "args", "jac"}:
+        reject(f"a key of {name}", unknown.pop(), '"type", "fun", "args" or "jac"')
+    args = given.get("args", ())
+    # SciPy unpacks any sequence.
+    args = tuple(args) if isinstance(args, Iterable) and not isinstance(args, str) else (args,)
+    return _Part(name, 0.0, 0.0 if kind == "eq" else np.inf, given["fun"], args)
+
+
 def _part(name: str, given: Any) -> _Part:
     if isinstance(given, Mapping):
-        kind = str(given.get("type")).lower()
-        if kind not in ("eq", "ineq") or not callable(given.get("fun")):
-            reject(name, given, 'a dict with "type" set to "eq" or "ineq" and a function as "fun"')
-        return _Part(
-            0.0, 0.0 if kind == "eq" else np.inf, given["fun"], tuple(given.get("args", ()))
-        )
+        return _dict_part(name, given)
+    if not (hasattr(given, "A") or hasattr(given, "fun")):
+        reject(name, given, FORMS, TypeError)
     if np.any(getattr(given, "keep_feasible", False)):
         reject(
             f"{name}.keep_feasible", given.keep_feasible, "False: only bounds hold at every point"
         )
     if hasattr(given, "A"):
-        return _Part(given.lb, given.ub, matrix=given.A)
-    if not hasattr(given, "fun"):
-        reject(name, given, FORMS, TypeError)
-    return _Part(given.lb, given.ub, given.fun)
+        return _Part(name, given.lb, given.ub, matrix=given.A)
+    return _Part(name, given.lb, given.ub, given.fun)
+
+
+def _check_matrix(part: _Part, size: int, decoder: Decoder | None) -> None:
+    if part.matrix.shape[1] != size:
+        raise ValueError(
+            f"{part.name}.A has shape {part.matrix.shape}, but it must have a column for each of "
+            f"the {size} variables"
+        )
+    if decoder is None:
+        return
+    used = abs(part.matrix).T @ np.ones(part.matrix.shape[0])
+    for name, weight in zip(decoder.names, np.ravel(used), strict=True):
+        if weight and decoder.is_choice(name):
+            raise ValueError(
+                f"{part.name}.A has an entry for {name!r}, but the column of a Choice must be 0"
+            )
 
 
 def listed(constraints: Any) -> list[Any]:
     if constraints is None:
         return []
-    return list(constraints) if isinstance(constraints, (list, tuple)) else [constraints]
+    several = isinstance(constraints, Iterable) and not isinstance(constraints, (Mapping, str))
+    return list(constraints) if several else [constraints]
 
 
 class Constraints:
@@ -54,36 +79,51 @@ class Constraints:
         """Calls each function once at `start`, to learn how many values it gives."""
         self._parts = [_part(f"constraints[{k}]", part) for k, part in enumerate(given)]
         self._decoder = decoder
+        self._counts = []
         limits = []
-        for k, part in enumerate(self._parts):
-            if part.matrix is not None and part.matrix.shape[1] != len(start):
-                raise ValueError(
-                    f"constraints[{k}].A has shape {part.matrix.shape}, but it must have a column for each of the {len(start)} variables"
-                )
-            count = len(self._values(k, start))
-            ends = [
-                array(f"a limit of constraints[{k}]", end).reshape(-1)
-                for end in (part.low, part.high)
-            ]
+        for part in self._parts:
+            if part.matrix is not None:
+                _check_matrix(part, len(start), decoder)
+            count = len(self._values(part, start))
+            ends = [array(f"a limit of {part.name}", end).ravel() for end in (part.low, part.high)]
             if any(len(end) not in (1, count) for end in ends):
                 raise ValueError(
-                    f"constraints[{k}] gives {count} values, but its limits have {len(ends[0])} and {len(ends[1])} entries"
+                    f"{part.name} gives {count} values, but its limits have {len(ends[0])} and "
+                    f"{len(ends[1])} entries"
                 )
+            self._counts.append(count)
             limits.append(np.column_stack([np.broadcast_to(end, count) for end in ends]))
         self.limits: Floats = np.vstack(limits)
 
-    def _values(self, k: int, row: NDArray[Any]) -> Floats:
-        part = self._parts[k]
+    def _values(self, part: _Part, row: NDArray[Any]) -> list[float]:
         if part.function is None:
-            values = part.matrix @ row
+            given = part.matrix @ row
         else:
-            values = part.function(self._decoder(row) if self._decoder else row.copy(), *part.args)
-        return array(f"the value of constraints[{k}]", values).reshape(-1)
+            given = part.function(self._decoder(row) if self._decoder else row.copy(), *part.args)
+        if isinstance(given, float):
+            return [given]
+        values: list[float]
+        if type(given) is np.ndarray and given.dtype == np.float64:
+            values = given.ravel().tolist()
+            return values
+        if type(given) in (list, tuple) and all(isinstance(value, float) for value in given):
+            return list(given)
+        name = f"the value of {part.name}"
+        values = array(name, given).ravel().tolist()
+        # False would count as 0, which meets both "eq" and "ineq".
+        items = given if isinstance(given, (list, tuple)) else [given]
+        if any(np.asarray(item).dtype == bool for item in items):
+            reject(name, given, "a number, not True or False", TypeError)
+        return values
 
     def __call__(self, row: NDArray[Any]) -> Floats:
-        values = np.concatenate([self._values(k, row) for k in range(len(self._parts))])
-        if len(values) != len(self.limits):
-            raise ValueError(
-                f"the constraints gave {len(values)} values, but they must give {len(self.limits)}, as at the start"
-            )
-        return values
+        found: list[float] = []
+        for part, count in zip(self._parts, self._counts, strict=True):
+            values = self._values(part, row)
+            if len(values) != count:
+                raise ValueError(
+                    f"{part.name} gave {len(values)} values, but it must give {count}, as at the "
+                    "start"
+                )
+            found += values
+        return np.array(found)

@@ -1,6 +1,7 @@
 """Typed variables, and the dicts of values that stand for their points."""
 
 import ast
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,12 +17,13 @@ class Real:
     """A real number from `low` to `high`. It starts in the middle, unless `start` is given.
 
     `log=True` searches the logarithm: right for a positive value of unknown order of magnitude.
+    An end that is None or infinite is open, and then `start` is needed.
 
     >>> rate = Real(1e-5, 1, log=True)
     """
 
-    low: float
-    high: float
+    low: float | None
+    high: float | None
     log: bool = False
     start: float | None = None
 
@@ -83,23 +85,44 @@ def _label(choice: Any) -> str:
     return text
 
 
+def _equal(a: Any, b: Any) -> bool:
+    arrays = isinstance(a, np.ndarray) or isinstance(b, np.ndarray)
+    return np.array_equal(a, b) if arrays else bool(a == b)
+
+
+def _position(choices: Sequence[Any], wanted: Any) -> int | None:
+    """The same object goes first, because arrays have no plain equality and 1 equals True."""
+    for same in (
+        lambda choice: choice is wanted,
+        lambda choice: type(choice) is type(wanted) and _equal(choice, wanted),
+        lambda choice: _equal(choice, wanted),
+    ):
+        for index, choice in enumerate(choices):
+            if same(choice):
+                return index
+    return None
+
+
 def _describe(name: str, variable: Any) -> tuple[Any, ...]:
     where = f"x0[{name!r}]"
     if isinstance(variable, Choice):
         start = None
         if variable.start is not FIRST:
-            if variable.start not in variable.choices:
+            start = _position(variable.choices, variable.start)
+            if start is None:
                 reject(f"{where}.start", variable.start, "one of the choices")
-            start = variable.choices.index(variable.start)
         return name, "choice", [_label(choice) for choice in variable.choices], start
     if not isinstance(variable, (Real, Integer)):
         reject(where, variable, "a natevo.Real, natevo.Integer or natevo.Choice", TypeError)
     kind, number = ("real", real) if isinstance(variable, Real) else ("integer", whole)
+    low, high = variable.low, variable.high
+    if isinstance(variable, Real):
+        low, high = -math.inf if low is None else low, math.inf if high is None else high
     return (
         name,
         kind,
-        number(f"{where}.low", variable.low),
-        number(f"{where}.high", variable.high),
+        number(f"{where}.low", low),
+        number(f"{where}.high", high),
         flag(f"{where}.log", variable.log),
         None if variable.start is None else number(f"{where}.start", variable.start),
     )
@@ -146,9 +169,13 @@ class Decoder:
                 )
             except (ValueError, SyntaxError):
                 raise ValueError(
-                    f"the choices of {name!r} are objects, which a checkpoint cannot hold; pass the variables again as x0"
+                    f"the choices of {name!r} are objects, which a checkpoint cannot hold; "
+                    "pass the variables again as x0"
                 ) from None
         return cls(kinds)
+
+    def is_choice(self, name: str) -> bool:
+        return name in self._choices
 
     def __call__(self, row: NDArray[Any]) -> dict[str, Any]:
         point = dict(zip(self.names, row.tolist(), strict=True))

@@ -16,11 +16,20 @@ Categorical::Categorical(const std::vector<Index>& counts, Index popsize, std::u
     starts_.push_back(starts_.back() + count);
     p_.insert(p_.end(), count, 1 / static_cast<double>(count));
   }
+  // So that about three samples in four have every choice at its likeliest.
+  margin_ = 1 - std::pow(0.73, 1 / static_cast<double>(size()));
   path_.resize(p_.size());
+  g_.resize(p_.size());
   picks_.resize(counts.size() * popsize);
   w_.resize(popsize);
   by_rank_.resize(popsize);
   log_rank_weights(popsize, by_rank_.data());
+}
+
+void Categorical::favour(Index c, Index alternative, double share) {
+  for (Index k = starts_[c]; k < starts_[c + 1]; ++k) p_[k] *= 1 - share;
+  p_[starts_[c] + std::clamp<Index>(alternative, 0, starts_[c + 1] - starts_[c] - 1)] += share;
+  keep_margin(c);
 }
 
 void Categorical::prepare(std::uint64_t generation) {
@@ -36,37 +45,48 @@ void Categorical::prepare(std::uint64_t generation) {
 void Categorical::update(const Ranking& ranking) {
   if (size() == 0) return;
   ranking.assign(by_rank_.data(), w_.data());
-  // g = sum w (x - p) for one-hot x. Its image y = g / sqrt(p) has the length of the Fisher metric.
-  std::vector<double> g(p_.size());
-  std::ranges::transform(p_, g.begin(), std::negate());
+  // The natural gradient is g = sum u x for one-hot x, and g / sqrt(p) has its Fisher length.
+  std::ranges::fill(g_, 0.0);
+  const double baseline = 1 / static_cast<double>(popsize_);
   for (Index row = 0; row < popsize_; ++row) {
-    for (Index c = 0; c < size(); ++c) g[starts_[c] + pick(row, c)] += w_[row];
+    for (Index c = 0; c < size(); ++c) g_[starts_[c] + pick(row, c)] += w_[row] - baseline;
   }
   double length = 0;
-  for (std::size_t k = 0; k < g.size(); ++k) length += g[k] * g[k] / p_[k];
+  for (std::size_t k = 0; k < g_.size(); ++k) length += g_[k] * g_[k] / p_[k];
   length = std::sqrt(length);
-  if (!(length > 0)) return;
+  // Where all rows pick alike, the utilities cancel but for rounding.
+  if (length < 1e-9) return;
 
   const double root_N = std::sqrt(static_cast<double>(std::ssize(p_) - size()));
   const double beta = delta_ / root_N;
-  // A rate of 1 already lands on the weighted picks themselves.
-  const double eta = std::min(delta_ / length, 0.5);
+  // Faster, the choices would settle on the luck of a few generations.
+  const double eta = std::min(delta_ / length, 0.25);
   double path_length2 = 0;
-  for (std::size_t k = 0; k < g.size(); ++k) {
-    path_[k] = (1 - beta) * path_[k] + std::sqrt(beta * (2 - beta) / p_[k]) * g[k] / length;
+  for (std::size_t k = 0; k < g_.size(); ++k) {
+    path_[k] = (1 - beta) * path_[k] + std::sqrt(beta * (2 - beta) / p_[k]) * g_[k] / length;
     path_length2 += path_[k] * path_[k];
-    p_[k] += eta * g[k];
+    p_[k] += eta * g_[k];
   }
   path_weight_ = (1 - beta) * (1 - beta) * path_weight_ + beta * (2 - beta);
   delta_ = std::min(delta_ * std::exp(beta * (path_length2 / 1.5 - path_weight_)), root_N);
   for (Index c = 0; c < size(); ++c) keep_margin(c);
 }
 
+double Categorical::least_probability(Index c) const {
+  return margin_ / static_cast<double>(starts_[c + 1] - starts_[c] - 1);
+}
+
+Index Categorical::generations_per_try() const {
+  double least = 1;
+  for (Index c = 0; c < size(); ++c) least = std::min(least, least_probability(c));
+  return std::lround(1 / (least * static_cast<double>(popsize_)));
+}
+
 /// Without a least probability, an alternative that was lost could never return.
 void Categorical::keep_margin(Index c) {
   const auto p = std::span(p_).subspan(starts_[c], starts_[c + 1] - starts_[c]);
   const auto count = static_cast<double>(p.size());
-  const double least = (1 - std::pow(0.73, 1 / static_cast<double>(size()))) / (count - 1);
+  const double least = least_probability(c);
   for (double& entry : p) entry = std::max(entry - least, 0.0);
   const double share = (1 - count * least) / std::accumulate(p.begin(), p.end(), 0.0);
   for (double& entry : p) entry = least + share * entry;

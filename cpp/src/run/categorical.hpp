@@ -15,6 +15,9 @@ class Categorical {
   /// One count of alternatives, at least 2, for each choice.
   Categorical(const std::vector<Index>& counts, Index popsize, std::uint64_t seed);
 
+  /// Moves a share of all the probability to one alternative.
+  void favour(Index c, Index alternative, double share);
+
   void prepare(std::uint64_t generation);
   /// What row `row` of the prepared generation picks for choice `c`.
   Index pick(Index row, Index c) const { return picks_[row * size() + c]; }
@@ -24,10 +27,12 @@ class Categorical {
   Index likeliest(Index c) const;
   /// The chance that a sample picks something else.
   double doubt(Index c) const;
+  Index generations_per_try() const;
 
   void visit(StateVisitor& visitor);
 
  private:
+  double least_probability(Index c) const;
   void keep_margin(Index c);
 
   /// Where each choice's alternatives start in `p_`, and the end.
@@ -37,8 +42,10 @@ class Categorical {
   std::vector<double> p_, path_;
   double path_weight_ = 0;
   double delta_ = 1;
+  /// The chance that a choice which has settled still picks something else.
+  double margin_ = 0;
   std::vector<Index> picks_;
-  std::vector<double> by_rank_, w_;
+  std::vector<double> by_rank_, w_, g_;
 };
 
 }  // namespace natevo::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "run/moments.hpp"
 #include "run/records.hpp"
 
 namespace natevo::detail {
@@ -18,6 +19,20 @@ void Quality::visit(StateVisitor& visitor) {
   visitor("value", value);
   visitor("violation", violation);
   visitor("feasible", feasible);
+}
+
+bool Estimate::beats(const Estimate& other) const {
+  const auto cautious = [](Estimate estimate) {
+    if (estimate.error < HUGE_VAL) estimate.quality.value += 2 * estimate.error;
+    return estimate.quality;
+  };
+  return cautious(*this).beats(cautious(other));
+}
+
+void Evaluations::extend(Index size) {
+  if (size <= this->size()) return;
+  values_.resize(size, std::numeric_limits<double>::quiet_NaN());
+  constraints_.resize(size * options_.constraints.size());
 }
 
 void Evaluations::reset(Index size) {
@@ -43,14 +58,36 @@ Index Evaluations::record_all(std::span<const double> values, MatrixView constra
   return failures;
 }
 
-Quality Evaluations::quality(Index row) const {
+Quality Evaluations::quality(double value, std::span<const double> constraints) const {
   double violation = 0;
-  for (std::size_t k = 0; k < options_.constraints.size(); ++k) {
-    const double c = constraints()[row][k];
-    violation =
-        std::max({violation, options_.constraints[k].low - c, c - options_.constraints[k].high});
+  for (std::size_t k = 0; k < constraints.size(); ++k) {
+    const Constraint& limits = options_.constraints[k];
+    violation = std::max({violation, limits.low - constraints[k], constraints[k] - limits.high});
   }
-  return {values_[row], violation, violation <= options_.constraint_tolerance};
+  return {value, violation, violation <= options_.constraint_tolerance};
+}
+
+Quality Evaluations::quality(Index row) const { return quality(values_[row], constraints()[row]); }
+
+Estimate Evaluations::estimate(Index row) const {
+  const Moments moments = finite_moments(values_);
+  Quality found = quality(row);
+  if (std::isfinite(found.value)) found.value = moments.mean;
+  return {found, moments.error()};
+}
+
+Estimate Evaluations::average() const {
+  const Moments moments = finite_moments(values_);
+  if (moments.count == 0) return {};
+  std::vector<double> means(options_.constraints.size());
+  double count = 0;
+  for (Index row = 0; row < size(); ++row) {
+    if (!std::isfinite(values_[row])) continue;
+    ++count;
+    for (std::size_t k = 0; k < means.size(); ++k)
+      means[k] += (constraints()[row][k] - means[k]) / count;
+  }
+  return {quality(moments.mean, means), moments.error()};
 }
 
 std::optional<Index> Evaluations::row_beating(const Quality& other) const {

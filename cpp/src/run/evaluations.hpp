@@ -22,6 +22,16 @@ struct Quality {
   void visit(StateVisitor& visitor);
 };
 
+/// A Quality whose value is an average of noisy ones.
+struct Estimate {
+  Quality quality;
+  /// The standard error of the value.
+  double error = 0;
+
+  /// Compares cautious values: an outlier raises the error as much as it lowers the average.
+  bool beats(const Estimate& other) const;
+};
+
 /// The values of a set of points, as they come in.
 class Evaluations {
  public:
@@ -29,6 +39,8 @@ class Evaluations {
 
   /// Forgets all values.
   void reset(Index size);
+  /// Adds rows, up to `size`.
+  void extend(Index size);
   /// Takes a value in the user's sign, and returns whether the evaluation failed.
   bool record(Index row, double value, std::span<const double> constraints);
   /// The same for all rows. Returns the number of failures.
@@ -45,12 +57,18 @@ class Evaluations {
   }
 
   Quality quality(Index row) const;
+  /// The quality of one row, with the average value of all.
+  Estimate estimate(Index row) const;
+  /// Where all rows are one point: its average value, and the violation of its average constraints.
+  Estimate average() const;
   /// The first of the best rows, if it beats `other`.
   std::optional<Index> row_beating(const Quality& other) const;
 
   void visit(StateVisitor& visitor);
 
  private:
+  Quality quality(double value, std::span<const double> constraints) const;
+
   const Options& options_;
   std::vector<double> values_, constraints_;
   Index recorded_ = 0;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <vector>
 
 namespace natevo::detail {
 namespace {
@@ -22,24 +21,28 @@ double upper_quantile(double chance) {
 
 }  // namespace
 
-void keep_integer_margins(Strategy& strategy, const Space& space, const Problem& problem,
-                          Index popsize) {
+IntegerMargin::IntegerMargin(const Space& space, Index popsize) : space_(space) {
+  if (space.integers().empty()) return;
   const Index d = space.dimension();
-  std::vector<double> mean(d);
-  std::vector<double> deviations(d);
-  strategy.mean(0, d, mean.data());
-  strategy.deviations(0, d, deviations.data());
-  space.fold(0, mean);
-  // Each neighbouring value keeps this chance, so about two samples a generation try one.
-  const double q = upper_quantile(std::min(0.1, 1 / static_cast<double>(d * popsize)));
+  // So that about two samples a generation try a neighbouring value.
+  reach_ = upper_quantile(std::min(0.1, 1 / static_cast<double>(d * popsize)));
+  mean_.resize(d);
+  deviations_.resize(d);
+}
 
-  for (const Index j : space.integers()) {
-    const auto [low, high] = problem.bounds(space.variable(j));
-    const double value = space.value(j, mean[j]);
-    const double up = value < high ? space.folded(j, value + 0.5) - mean[j] : 0.0;
-    const double down = value > low ? mean[j] - space.folded(j, value - 0.5) : 0.0;
-    const double least = std::max(up, down) / q;
-    if (deviations[j] < least) strategy.stretch(j, 1, least / deviations[j]);
+void IntegerMargin::keep(Strategy& strategy) {
+  if (mean_.empty()) return;
+  strategy.mean(0, space_.dimension(), mean_.data());
+  strategy.deviations(0, space_.dimension(), deviations_.data());
+  space_.fold(0, mean_);
+  for (const Index j : space_.integers()) {
+    double width = 1;
+    if (space_.is_log(j)) {
+      const double value = space_.value(j, mean_[j]);
+      width = std::log1p(1 / (value - 0.5));
+    }
+    const double least = width / (2 * reach_);
+    if (deviations_[j] < least) strategy.stretch(j, 1, least / deviations_[j]);
   }
 }
 

@@ -1,13 +1,32 @@
 #include "run/lagrangian.hpp"
 
 #include <algorithm>
+#include <numeric>
 
-#include "run/moments.hpp"
 #include "run/records.hpp"
 
 namespace natevo::detail {
+namespace {
 
-Lagrangian::Lagrangian(const std::vector<Constraint>& constraints) {
+/// Keeps the merits finite where no point is feasible and the weights grow without end.
+constexpr double most_weight = 1e200;
+/// In standard deviations of a constraint. Aiming inside makes more of the samples feasible.
+constexpr double inward_shift = 0.2, far_out = 2;
+
+double dot(std::span<const double> a, std::span<const double> b) {
+  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
+}
+
+void add(std::span<double> sum, double factor, std::span<const double> term) {
+  for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += factor * term[i];
+}
+
+}  // namespace
+
+Lagrangian::Lagrangian(const Problem& problem, Index popsize)
+    : tolerance_(problem.options.constraint_tolerance),
+      columns_(problem.options.constraints.size()) {
+  const std::vector<Constraint>& constraints = problem.options.constraints;
   for (std::size_t k = 0; k < constraints.size(); ++k) {
     const Constraint& c = constraints[k];
     if (std::isfinite(c.high)) terms_.push_back({k, 1, c.high, c.low == c.high});
@@ -15,47 +34,222 @@ Lagrangian::Lagrangian(const std::vector<Constraint>& constraints) {
   }
   multipliers_.resize(terms_.size());
   penalties_.resize(terms_.size());
+  shifts_.resize(terms_.size());
+  // No more multipliers are needed than there are variables.
+  least_rows_ = std::min<Index>(3 * std::min(problem.size(), size()) + 12, 400);
+  resize(popsize);
+}
+
+void Lagrangian::resize(Index popsize) {
+  rows_ = terms_.empty() ? 0 : std::max(least_rows_, popsize);
+  window_.assign((size() + 1) * rows_, 0.0);
+  seen_ = 0;
+}
+
+double Lagrangian::g(MatrixView constraints, Index k, Index row) const {
+  return terms_[k].sign * (constraints[row][terms_[k].column] - terms_[k].bound);
 }
 
 std::span<const double> Lagrangian::merits(const Evaluations& evaluations) {
-  const auto g = [&](std::size_t k, Index row) {
-    return terms_[k].sign * (evaluations.constraints()[row][terms_[k].column] - terms_[k].bound);
-  };
-  const auto compute = [&] {
-    merits_ = evaluations.values();
-    for (Index row = 0; row < evaluations.size(); ++row) {
-      for (std::size_t k = 0; k < terms_.size() && merits_[row] < HUGE_VAL; ++k) {
-        if (!(penalties_[k] > 0)) continue;
-        const double c =
-            terms_[k].equality ? g(k, row) : std::max(g(k, row), -multipliers_[k] / penalties_[k]);
-        merits_[row] += c * (multipliers_[k] + penalties_[k] * c / 2);
-      }
-      if (std::isnan(merits_[row])) merits_[row] = HUGE_VAL;
-    }
-  };
-
-  compute();
-  const double merit_deviation = finite_moments(merits_).deviation;
-  std::vector<double> column(merits_.size());
-  for (std::size_t k = 0; k < terms_.size(); ++k) {
-    for (Index row = 0; row < evaluations.size(); ++row)
-      column[row] = merits_[row] < HUGE_VAL ? g(k, row) : HUGE_VAL;
-    const Moments moments = finite_moments(column);
-    const double size = moments.mean * moments.mean + moments.deviation * moments.deviation;
-    if (!(size > 0)) continue;
-    if (penalties_[k] == 0) penalties_[k] = (merit_deviation > 0 ? merit_deviation : 1.0) / size;
-    const bool active = terms_[k].equality || multipliers_[k] + penalties_[k] * moments.mean > 0;
-    if (active) penalties_[k] *= std::abs(moments.mean) > moments.deviation ? 1.05 : 0.99;
-    multipliers_[k] += penalties_[k] * moments.mean / 5;
-    if (!terms_[k].equality) multipliers_[k] = std::max(multipliers_[k], 0.0);
-  }
-  compute();
+  compute_merits(evaluations);
+  const Index best = std::ranges::min_element(merits_) - merits_.begin();
+  if (terms_.empty() || merits_[best] == HUGE_VAL) return merits_;
+  weigh(evaluations, best);
+  remember(evaluations);
+  adapt_penalties(evaluations, best, fit_multipliers());
+  compute_merits(evaluations);
   return merits_;
+}
+
+void Lagrangian::add_terms(MatrixView constraints, std::span<double> merits) const {
+  for (Index k = 0; k < size(); ++k) {
+    if (!(penalties_[k] > 0)) continue;
+    const double least = terms_[k].equality ? -HUGE_VAL : -multipliers_[k] / penalties_[k];
+    for (Index row = 0; row < std::ssize(merits); ++row) {
+      const double c = std::max(g(constraints, k, row) + shifts_[k], least);
+      merits[row] += c * (multipliers_[k] + penalties_[k] * c / 2);
+    }
+  }
+}
+
+void Lagrangian::compute_merits(const Evaluations& evaluations) {
+  merits_ = evaluations.values();
+  add_terms(evaluations.constraints(), merits_);
+  std::ranges::replace_if(merits_, [](double merit) { return !std::isfinite(merit); }, HUGE_VAL);
+}
+
+std::span<const double> Lagrangian::violations(const Evaluations& evaluations) {
+  work_.assign(evaluations.size(), 0.0);
+  for (Index row = 0; row < evaluations.size(); ++row) {
+    for (Index k = 0; k < size(); ++k) {
+      const double c = g(evaluations.constraints(), k, row);
+      work_[row] += terms_[k].equality || c > 0 || std::isnan(c) ? std::abs(c) : 0.0;
+    }
+    if (std::isnan(work_[row])) work_[row] = HUGE_VAL;
+  }
+  return work_;
+}
+
+void Lagrangian::rescore(Memory memory, const Evaluations& evaluations) {
+  if (terms_.empty() || memory.values == nullptr) return;
+  const Index count = std::min(memory.size, std::ssize(kept_values_));
+  kept_values_.erase(kept_values_.begin(), kept_values_.end() - count);
+  kept_constraints_.erase(kept_constraints_.begin(),
+                          kept_constraints_.end() - count * static_cast<Index>(columns_));
+  work_ = kept_values_;
+  add_terms({kept_constraints_.data(), kept_values_.size(), columns_}, work_);
+  for (Index i = 0; i < count; ++i) {
+    if (std::isfinite(work_[i])) memory.values[memory.size - count + i] = work_[i];
+  }
+
+  for (Index row = 0; row < evaluations.size(); ++row) {
+    if (merits_[row] == HUGE_VAL) continue;
+    const std::span<const double> constraints = evaluations.constraints()[row];
+    kept_values_.push_back(evaluations.values()[row]);
+    kept_constraints_.insert(kept_constraints_.end(), constraints.begin(), constraints.end());
+  }
+}
+
+double Lagrangian::merit_of_best(double value) const {
+  if (merits_.empty()) return value;
+  double gain = 0;
+  for (const double multiplier : multipliers_) gain += 2 * tolerance_ * std::abs(multiplier);
+  return std::clamp(std::ranges::min(merits_), value, value + gain);
+}
+
+/// A few samples may lie far from the rest, by another integer or choice or up a steep wall. They
+/// say nothing about the slopes near the best one, and would rule a least-squares fit.
+void Lagrangian::weigh(const Evaluations& evaluations, Index best) {
+  const std::vector<double>& f = evaluations.values();
+  weights_.resize(f.size());
+  for (Index row = 0; row < evaluations.size(); ++row) {
+    double distance = std::abs(f[row] - f[best]) + merits_[row] - merits_[best];
+    for (Index k = 0; k < size(); ++k) {
+      if (multipliers_[k] == 0) continue;
+      distance += std::abs(multipliers_[k] * (g(evaluations.constraints(), k, row) -
+                                              g(evaluations.constraints(), k, best)));
+    }
+    weights_[row] = distance < HUGE_VAL ? distance : HUGE_VAL;
+  }
+  work_ = weights_;
+  const auto middle = work_.begin() + std::ranges::count_if(work_, [](double distance) {
+                                        return distance < HUGE_VAL;
+                                      }) / 2;
+  std::ranges::nth_element(work_, middle);
+  if (*middle > 0) typical_ = typical_ > 0 ? std::min(*middle, 4 * typical_) : *middle;
+  for (double& weight : weights_) {
+    const double ratio = typical_ > 0 || weight == HUGE_VAL ? weight / (4 * typical_) : 0.0;
+    weight = 1 / (1 + ratio * ratio * ratio * ratio);
+  }
+}
+
+void Lagrangian::remember(const Evaluations& evaluations) {
+  const double total = dot(weights_, weights_);
+  const Index heaviest = std::ranges::max_element(weights_) - weights_.begin();
+  work_.resize(weights_.size());
+  for (Index k = 0; k <= size(); ++k) {
+    const auto value = [&](Index row) {
+      return k < size() ? g(evaluations.constraints(), k, row) : evaluations.values()[row];
+    };
+    // Differences, so that a column of equal values comes out as exactly 0.
+    const double origin = value(heaviest);
+    for (Index row = 0; row < evaluations.size(); ++row)
+      work_[row] = weights_[row] > 0 ? weights_[row] * (value(row) - origin) : 0.0;
+    const double offset = dot(work_, weights_) / total;
+    if (k < size()) terms_[k].mean = origin + offset;
+    const std::span<double> ring = column(k);
+    for (Index row = 0, at = seen_ % rows_; row < evaluations.size(); ++row) {
+      ring[at] = work_[row] - weights_[row] * offset;
+      if (++at == rows_) at = 0;
+    }
+  }
+  seen_ += evaluations.size();
+}
+
+/// Minimises Var(f + sum(lambda g)) / 2 - pull sum(lambda mean(g)), one multiplier at a time. That
+/// is the dual of a linearised step of a few standard deviations, so a constraint out of reach gets
+/// no multiplier.
+double Lagrangian::fit_multipliers() {
+  const auto count = static_cast<double>(std::min(seen_, rows_));
+  const std::span<const double> f = column(size());
+  work_.assign(f.begin(), f.end());
+  double pressure = 0;
+  double active = 0;
+  for (Index k = 0; k < size(); ++k) {
+    const double s = terms_[k].deviation = std::sqrt(dot(column(k), column(k)) / count);
+    shifts_[k] = terms_[k].equality || !std::isfinite(s) ? 0.0 : inward_shift * s;
+    if (multipliers_[k] == 0) continue;
+    add(work_, multipliers_[k], column(k));
+    pressure += penalties_[k] * s * s;
+    ++active;
+  }
+  const auto residual = [&] { return std::sqrt(dot(work_, work_) / count); };
+  // At a corner the fit leaves nothing, and the penalties give the scale.
+  const double pull = std::max(residual(), 0.3 * pressure / std::max(active, 1.0)) / 3;
+
+  for (int sweep = 0; sweep < 30; ++sweep) {
+    double largest = 0;
+    for (Index k = 0; k < size(); ++k) {
+      const Term& term = terms_[k];
+      const double s = term.deviation;
+      const double level = term.mean + shifts_[k];
+      if (!(s > 0 && s < HUGE_VAL)) {
+        if (level < 0 && !term.equality) multipliers_[k] = 0;
+        continue;
+      }
+      // From further out no such step is feasible, and the penalty takes over.
+      const double z = std::clamp(level / s, term.equality ? -far_out : -HUGE_VAL, far_out);
+      const double step = (pull * z - dot(work_, column(k)) / (count * s)) / s;
+      if (!std::isfinite(step)) continue;
+      const double next =
+          std::clamp(multipliers_[k] + step, term.equality ? -most_weight : 0.0, most_weight);
+      if (next == multipliers_[k]) continue;
+      add(work_, next - multipliers_[k], column(k));
+      largest = std::max(largest, std::abs(next - multipliers_[k]) * s);
+      multipliers_[k] = next;
+    }
+    if (largest <= 0.01 * pull) break;
+  }
+  return residual();
+}
+
+void Lagrangian::adapt_penalties(const Evaluations& evaluations, Index best, double residual) {
+  const double rounding = 1e-13 * std::abs(merits_[best]);
+  for (Index k = 0; k < size(); ++k) {
+    const double s = terms_[k].deviation;
+    const double at_best = g(evaluations.constraints(), k, best);
+    const double violation = terms_[k].equality ? std::abs(at_best) : at_best;
+    double& rho = penalties_[k];
+    if (rho == 0) {
+      const double unit = s > 0 ? s : violation;
+      if (unit > 0) rho = (typical_ > 0 ? typical_ : 1.0) / (unit * unit);
+    } else if (violation > far_out * s) {
+      // Once its slope is well above the others, more would only make a narrow valley later.
+      if (rho * violation * s <= 3 * std::max(std::abs(multipliers_[k]) * s, residual))
+        rho *= std::min(std::sqrt(violation / (far_out * s)), 2.0);
+    } else if (s > 0) {
+      // A search shapes itself to any penalty that stays put, so there is a wide band without
+      // change.
+      const double ratio = rho * s * s / residual;
+      if (ratio < 0.5) rho *= std::min(std::pow(0.5 / ratio, 0.3), 1.25);
+      if (ratio > 8) rho *= std::max(std::pow(8 / ratio, 0.3), 0.9);
+    }
+    // A violation that matters must not be lost in the rounding of f.
+    if (violation > tolerance_) rho = std::max(rho, rounding / std::pow(std::max(s, violation), 2));
+    rho = std::min(rho, most_weight);
+  }
 }
 
 void Lagrangian::visit(StateVisitor& visitor) {
   visit_fixed(visitor, "multipliers", multipliers_);
   visit_fixed(visitor, "penalties", penalties_);
+  visit_fixed(visitor, "shifts", shifts_);
+  visitor("typical_distance", typical_);
+  visit_fixed(visitor, "constraint_window", window_);
+  visitor.counter("constraint_rows_seen", seen_);
+  visit_sized(visitor, "kept_values", kept_values_);
+  visit_sized(visitor, "kept_constraints", kept_constraints_);
+  expect_consistent(kept_constraints_.size() == kept_values_.size() * columns_, "kept_constraints");
 }
 
 }  // namespace natevo::detail

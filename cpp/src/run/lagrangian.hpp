@@ -4,18 +4,29 @@
 #include <vector>
 
 #include "run/evaluations.hpp"
+#include "shared/strategy.hpp"
 
 namespace natevo::detail {
 
-/// An augmented Lagrangian: the one value by which a search ranks points under constraints. Its
-/// multipliers and penalties adapt from each generation, so it needs no evaluations of its own and
-/// does not depend on the scale of the objective or of any constraint.
+/// An augmented Lagrangian: the one value by which a search ranks points under constraints.
+///
+/// At an optimum the multipliers make f + sum(lambda g) flat, so they are fitted as those that make
+/// it vary least over the latest samples. Each penalty follows the variation that is left. This
+/// needs no evaluations of its own, and does not depend on the scale of f or of any constraint.
 class Lagrangian {
  public:
-  explicit Lagrangian(const std::vector<Constraint>& constraints);
+  Lagrangian(const Problem& problem, Index popsize);
 
   /// Adapts to a complete generation and returns the merit of each row.
   std::span<const double> merits(const Evaluations& evaluations);
+  /// The sum of each row's violations, for a generation in which the objective always failed.
+  std::span<const double> violations(const Evaluations& evaluations);
+  /// Brings the merits that a method has kept up to date, just before it learns from `evaluations`.
+  void rescore(Memory memory, const Evaluations& evaluations);
+  /// The value to hold against the merits, for a best point that may gain from the tolerance.
+  double merit_of_best(double value) const;
+  /// Keeps the multipliers and penalties for a population of another size.
+  void resize(Index popsize);
 
   void visit(StateVisitor& visitor);
 
@@ -25,11 +36,41 @@ class Lagrangian {
     std::size_t column;
     double sign, bound;
     bool equality;
+    /// The weighted mean of g in this generation, and its deviation over the window.
+    double mean = 0, deviation = 0;
   };
 
+  Index size() const { return std::ssize(terms_); }
+  double g(MatrixView constraints, Index k, Index row) const;
+  /// The window's values of term k, or of the objective for k = size().
+  std::span<double> column(Index k) { return std::span(window_).subspan(k * rows_, rows_); }
+
+  void add_terms(MatrixView constraints, std::span<double> merits) const;
+  void compute_merits(const Evaluations& evaluations);
+  void weigh(const Evaluations& evaluations, Index best);
+  void remember(const Evaluations& evaluations);
+  /// Returns the deviation of f + sum(lambda g).
+  double fit_multipliers();
+  void adapt_penalties(const Evaluations& evaluations, Index best, double residual);
+
+  double tolerance_;
+  std::size_t columns_;
   std::vector<Term> terms_;
   std::vector<double> multipliers_, penalties_;
-  std::vector<double> merits_;
+  /// How far inside its bound each inequality is aimed at.
+  std::vector<double> shifts_;
+  /// The usual distance of a sample from the best one, in units of f.
+  double typical_ = 0;
+
+  /// The latest samples, each weighted and less the mean of its generation: a ring of `rows_` rows,
+  /// stored by column, into which `seen_` have been written.
+  std::vector<double> window_;
+  Index least_rows_ = 0, rows_ = 0, seen_ = 0;
+
+  /// The values and constraint values behind the method's memory, oldest first.
+  std::vector<double> kept_values_, kept_constraints_;
+
+  std::vector<double> merits_, weights_, work_;
 };
 
 }  // namespace natevo::detail

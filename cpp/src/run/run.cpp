@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "run/catalog.hpp"
-#include "run/moments.hpp"
 #include "run/records.hpp"
 
 namespace natevo::detail {
@@ -37,9 +36,10 @@ void Run::start_search(Index popsize, const Origin& origin) {
   search_ =
       std::make_unique<Search>(problem_, space_, method_, plan_, popsize, generation_, origin);
   monitor_.emplace(watch());
-  lagrangian_.emplace(problem_.options.constraints);
+  noise_ = {};
+  lagrangian_.emplace(problem_, popsize);
   current_.reset(popsize);
-  blind_ = 0;
+  blind_ = steered_ = 0;
   informed_ = false;
   asked_ = false;
 }
@@ -71,14 +71,15 @@ const Evaluations* Run::next_work() {
   // order in which they came in.
   const bool begun = current_.recorded() > 0 && !time_up_ && budget_left() > reserve();
   if (current_.complete() || begun || status() == Status::running) {
-    if (noisy) extra_.reset(0);
+    if (noisy && extra_.size() > 0) {
+      refuted_ = true;
+      extra_.reset(0);
+    }
     if (!opening_.wants_point()) return &current_;
     if (extra_.size() == 0) extra_.reset(1);
     return &extra_;
   }
-  if (!noisy || !leader().exists() || called_off_ || time_up_) return nullptr;
-  if (extra_.size() == 0) extra_.reset(reserve());
-  return extra_.complete() || allowance() == 0 ? nullptr : &extra_;
+  return noisy ? next_repeats() : nullptr;
 }
 
 Index Run::budget_left() const {
@@ -89,19 +90,13 @@ Index Run::allowance() const {
   return std::max<Index>(budget_left() - (working_on_generation() ? reserve() : 0), 0);
 }
 
-Index Run::reserve() const {
-  if (!problem_.options.noisy || !driven_) return 0;
-  const Index budget = problem_.options.max_evals.value_or(5000);
-  return std::min(std::clamp<Index>(budget / 50, 4, 100), budget / 4);
-}
-
 template <class Out>
 void Run::work_points(Index first, Index count, Out* out) {
   if (working_on_generation()) return ask(first, count, out);
   const Index n = problem_.size();
   for (Index row = 0; row < count; ++row, out += n) {
     if (problem_.options.noisy) {
-      best(std::span(out, n));
+      noisy_point(repeated_ == Repeated::sample, std::span(out, n));
     } else {
       for (Index i = 0; i < n; ++i) out[i] = static_cast<Out>(opening_.point(i, best_point_));
     }
@@ -151,12 +146,7 @@ void Run::finish_extra() {
 
 bool Run::keep_best() {
   if (problem_.options.noisy) {
-    const Moments moments = finite_moments(current_.values());
-    const std::optional<Index> row = current_.row_beating({});
-    if (!row) return false;
-    recent_ = current_.quality(*row);
-    if (moments.count > 0) recent_.value = moments.mean;
-    recent_error_ = moments.error();
+    keep_estimate();
     return false;
   }
   const std::optional<Index> row = current_.row_beating(best_);
@@ -173,9 +163,10 @@ void Run::finish_generation() {
   const double sign = problem_.options.maximize ? -1.0 : 1.0;
   Ranking ranking = ranker_.rank(current_.values());
   const double middle = ranking.finite > 0 ? sign * median(ranking) : std::nan("");
+  const bool steered = constrained && ranking.finite == 0 && steer();
   if (constrained) ranking = ranker_.rank(lagrangian_->merits(current_));
 
-  const Verdict verdict = learn(ranking);
+  const Verdict verdict = steered ? Verdict::none : learn(ranking);
   ++generation_;
   asked_ = false;
   current_.reset(search_->popsize());
@@ -188,8 +179,13 @@ void Run::finish_generation() {
 }
 
 bool Run::check_time() {
-  time_up_ = problem_.options.max_time && elapsed() >= *problem_.options.max_time;
-  return time_up_;
+  if (!problem_.options.max_time) return false;
+  const double used = elapsed() / *problem_.options.max_time;
+  // Leaves time for the repeats: twice what they should take, and a tenth at most.
+  const double share = 2 * static_cast<double>(reserve()) / static_cast<double>(evaluations_ + 1);
+  time_up_ = time_up_ || used >= 1 - std::min(share, 0.1);
+  out_of_time_ = used >= 1;
+  return working_on_generation() ? time_up_ : out_of_time_;
 }
 
 double Run::elapsed() const {

@@ -15,9 +15,11 @@ void Run::visit(StateVisitor& visitor) {
   search_->visit(visitor);
   monitor_->visit(visitor);
   recheck_.visit(visitor);
+  noise_.visit(visitor);
   lagrangian_->visit(visitor);
   visitor.counter("blind", blind_);
   visitor("informed", informed_);
+  visitor.counter("steered", steered_);
   visit_enum(visitor, "verdict", verdict_, Verdict::singular);
 
   current_.visit(visitor);
@@ -35,9 +37,17 @@ void Run::visit(StateVisitor& visitor) {
                     "best_point");
   visitor("incumbent", incumbent_);
   visitor("confirmed_from", confirmed_from_);
-  recent_.visit(visitor);
-  visitor("recent_error", recent_error_);
+  recent_.quality.visit(visitor);
+  visitor("recent_error", recent_.error);
   visitor("best_error", best_error_);
+  visit_sized(visitor, "recent_sample", recent_sample_);
+  visit_sized(visitor, "best_sample", best_sample_);
+  expect_consistent(!recent_.quality.exists() || recent_sample_.size() == problem_.x0.size(),
+                    "recent_sample");
+  expect_consistent(best_sample_.size() == (problem_.options.noisy ? best_point_.size() : 0),
+                    "best_sample");
+  visit_enum(visitor, "repeated", repeated_, Repeated::sample);
+  visitor("refuted", refuted_);
   history_.visit(visitor);
 
   double seconds = elapsed();

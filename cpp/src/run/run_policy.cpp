@@ -1,19 +1,16 @@
 // What follows a generation: a step, a change of scale or the end of the search.
 #include <algorithm>
 
-#include "run/records.hpp"
 #include "run/run.hpp"
 
 namespace natevo::detail {
-namespace {
-
-constexpr Index most_noise_growth = 128;
-
-}  // namespace
 
 Watch Run::watch() const {
   const bool has_remedy = plan_.anneal || problem_.options.noisy;
-  return {.variables = std::max<Index>(space_.dimension() + std::ssize(space_.choices()), 1),
+  Index variables = std::max<Index>(space_.dimension() + std::ssize(space_.choices()), 1);
+  // Among discrete values the rules wait until every neighbour has had a few tries.
+  if (!space_.has_reals()) variables = std::max(variables, search_->generations_per_try());
+  return {.variables = variables,
           .popsize = search_->popsize(),
           .patience = plan_.patience,
           .has_reals = space_.has_reals(),
@@ -28,7 +25,10 @@ Verdict Run::learn(const Ranking& ranking) {
   blind_ = 0;
   informed_ = true;
   const double reach = search_->spread().reach;
-  if (telling && !search_->update(generation_, ranking)) return Verdict::singular;
+  if (telling) {
+    lagrangian_->rescore(search_->memory(), current_);
+    if (!search_->update(generation_, ranking)) return Verdict::singular;
+  }
 
   const Verdict verdict = judge(ranking);
   // A method may run out of precision on its way to infinity.
@@ -63,15 +63,20 @@ Verdict Run::judge(const Ranking& ranking) {
 
   const Options& options = problem_.options;
   const double best = ranking.values[ranking.order[0]];
-  const double middle = median(ranking);
+  // Margins keep sending some samples to other integers and choices, at times more than half.
+  const bool discrete = !space_.integers().empty() || !space_.choices().empty();
+  double middle =
+      discrete ? ranking.values[ranking.order[(ranking.finite + 1) / 4]] : median(ranking);
+  // Wins and losses are not level just because most are wins.
+  if (options.noisy && middle == best) middle = ranking.values[ranking.order[ranking.finite - 1]];
   // A target within reach of the present rate of progress is worth any precision.
   const double goal = (options.maximize ? -1.0 : 1.0) * options.target.value_or(std::nan(""));
   const bool hold = best > goal && best - goal < 1e3 * (middle - best) && spread.coarseness > 1e-30;
-  const bool comparable = options.constraints.empty() && !options.noisy;
   recheck_.observe(best, middle, spread.average);
   const Verdict verdict = monitor_->observe(
-      best, middle, spread, comparable && may_restart() ? incumbent_ : HUGE_VAL, hold);
-  if (verdict == Verdict::stagnated && plan_.anneal && !options.noisy && monitor_->forgive()) {
+      best, middle, spread, !options.noisy && may_restart() ? incumbent_ : HUGE_VAL, hold);
+  if (options.noisy) return adapt_to_noise(ranking, verdict);
+  if (verdict == Verdict::stagnated && plan_.anneal && monitor_->forgive()) {
     search_->stretch(0.25);
     return Verdict::none;
   }
@@ -82,14 +87,15 @@ Verdict Run::judge(const Ranking& ranking) {
 Verdict Run::recheck(Verdict verdict) {
   const Options& options = problem_.options;
   const bool converged = verdict == Verdict::converged;
-  const bool repeatable = options.constraints.empty() && !options.noisy && !problem_.distribution &&
-                          space_.has_reals() && space_.choices().empty() && best_.exists();
+  const bool repeatable = !options.noisy && !problem_.distribution && best_.feasible &&
+                          best_.exists() && search_->popsize() > 1;
   const bool leads = converged && best_.value < incumbent_;
   if (!repeatable || verdict == Verdict::diverged || !(leads || recheck_.active())) {
     recheck_ = {};
     return verdict;
   }
-  const Recheck::Outcome outcome = recheck_.conclude(best_.value, converged, !may_restart());
+  const Recheck::Outcome outcome =
+      recheck_.conclude(lagrangian_->merit_of_best(best_.value), converged, !may_restart());
   if (outcome == Recheck::Outcome::believed) return Verdict::converged;
   if (outcome == Recheck::Outcome::unconfirmed) return converged ? Verdict::stagnated : verdict;
   start_search(search_->popsize(), {.point = best_point_, .width = Recheck::width});
@@ -98,20 +104,9 @@ Verdict Run::recheck(Verdict verdict) {
 
 void Run::conclude(Verdict verdict) {
   if (verdict_ == Verdict::none && verdict != Verdict::none) verdict = recheck(verdict);
-  if (verdict_ == Verdict::none && verdict == Verdict::stagnated && problem_.options.noisy &&
-      informed_) {
-    // Noise hides the progress, and a larger population averages it out. With the largest, the
-    // search has come as close as the noise lets it.
-    verdict = grow_population() ? Verdict::none : Verdict::converged;
-  }
   if (verdict_ == Verdict::none && verdict != Verdict::none) {
     verdict_ = verdict;
-    if (problem_.options.noisy && recent_.beats(best_) && std::isfinite(search_->spread().reach)) {
-      best_point_.resize(problem_.x0.size());
-      search_->mean(std::span(best_point_));
-      best_ = recent_;
-      best_error_ = recent_error_;
-    }
+    if (problem_.options.noisy) keep_noisy_answer();
     const double slack =
         std::max(1e-9 * std::abs(best_.value), 1e-12 * std::abs(monitor_->progress()));
     const bool at_best = !problem_.options.constraints.empty() || problem_.options.noisy
@@ -137,19 +132,14 @@ void Run::keep_usable() {
   start_search(search_->popsize(), {.point = centre, .narrow = true});
 }
 
-bool Run::grow_population() {
-  const std::optional<Index> popsize = doubled_popsize(most_noise_growth);
-  if (!popsize) return false;
-  RecordWriter writer;
-  search_->visit(writer);
-  lagrangian_->visit(writer);
-  const std::string state = writer.finish();
-  start_search(*popsize, {problem_.x0});
-  RecordReader reader(state);
-  search_->visit(reader);
-  lagrangian_->visit(reader);
-  informed_ = true;
-  return true;
+bool Run::steer() {
+  // An objective that fails everywhere must still come to an end.
+  if (informed_ || steered_ >= 100 + 20 * watch().variables) return false;
+  const Ranking ranking = ranker_.rank(lagrangian_->violations(current_));
+  const double least = ranking.values[ranking.order[0]];
+  if (least == 0 || least == ranking.values[ranking.order[ranking.size - 1]]) return false;
+  ++steered_;
+  return search_->update(generation_, ranking);
 }
 
 }  // namespace natevo::detail

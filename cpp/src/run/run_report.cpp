@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "run/errors.hpp"
-#include "run/moments.hpp"
 #include "run/run.hpp"
 
 namespace natevo {
@@ -16,21 +15,8 @@ std::string_view to_string(Status status) {
 
 namespace detail {
 
-bool Run::answer_is_mean() const {
-  return problem_.options.noisy && verdict_ == Verdict::none && leader().exists() &&
-         !best_.beats(recent_);
-}
-
 Quality Run::leader() const {
-  if (problem_.options.noisy) {
-    if (best_.beats(recent_) || (best_.exists() && verdict_ != Verdict::none)) return best_;
-    if (recent_.exists()) return recent_;
-    // Less than a generation is in.
-    const std::optional<Index> row = current_.row_beating({});
-    Quality partial = row ? current_.quality(*row) : Quality{};
-    if (std::isfinite(partial.value)) partial.value = finite_moments(current_.values()).mean;
-    return partial;
-  }
+  if (problem_.options.noisy) return search_estimate().quality;
   const std::optional<Index> row =
       current_.recorded() > 0 ? current_.row_beating(best_) : std::nullopt;
   return row ? current_.quality(*row) : best_;
@@ -39,12 +25,10 @@ Quality Run::leader() const {
 template <class Out>
 bool Run::best(std::span<Out> out) {
   if (!leader().exists()) return false;
-  const std::optional<Index> row =
-      problem_.options.noisy ? std::nullopt : current_.row_beating(best_);
-  if (row) {
+  if (problem_.options.noisy) {
+    noisy_point(repeated_estimate() ? repeated_ == Repeated::sample : mean_is_doubtful(), out);
+  } else if (const std::optional<Index> row = current_.row_beating(best_)) {
     search_->points(generation_, *row, 1, out.data());
-  } else if (answer_is_mean() || best_point_.empty()) {
-    search_->mean(out);
   } else {
     std::ranges::transform(best_point_, out.begin(), [](double x) { return static_cast<Out>(x); });
   }
@@ -54,11 +38,16 @@ bool Run::best(std::span<Out> out) {
 bool Run::reached_target() const {
   const Options& options = problem_.options;
   if (!options.target) return false;
-  const Quality best = leader();
-  // Under noise, luck must not pass for success.
-  const double doubt = !options.noisy ? 0.0 : 3 * (answer_is_mean() ? recent_error_ : best_error_);
-  return best.exists() && best.feasible &&
-         best.value + doubt <= (options.maximize ? -*options.target : *options.target);
+  Estimate best{leader()};
+  if (options.noisy) {
+    const std::optional<Estimate> repeats = extra_.complete() ? repeated_estimate() : std::nullopt;
+    if (!repeats && refuted_) return false;
+    best = repeats.value_or(search_estimate());
+  }
+  // Luck must not pass for success.
+  return best.quality.exists() && best.quality.feasible &&
+         best.quality.value + 3 * best.error <=
+             (options.maximize ? -*options.target : *options.target);
 }
 
 Status Run::status() const {
@@ -80,13 +69,9 @@ Summary Run::summary() const {
   Quality best = leader();
   Summary found;
   if (options.noisy) {
-    found.fun_error = answer_is_mean() ? recent_error_ : best_error_;
-    const Moments repeats = finite_moments(extra_.values());
-    if (const std::optional<Index> row = extra_.row_beating({}); row && repeats.count > 0) {
-      best = extra_.quality(*row);
-      best.value = repeats.mean;
-      found.fun_error = repeats.error();
-    }
+    const Estimate estimate = repeated_estimate().value_or(search_estimate());
+    best = estimate.quality;
+    found.fun_error = estimate.error;
   }
   if (best.exists()) found.fun = options.maximize ? -best.value : best.value;
   found.violation = best.violation;
@@ -98,7 +83,8 @@ Summary Run::summary() const {
   found.seed = problem_.seed();
   found.method = method_.name();
 
-  const bool confirmed = best_.value >= confirmed_from_ && leader().value >= confirmed_from_;
+  const bool confirmed = (best_.value >= confirmed_from_ && leader().value >= confirmed_from_) ||
+                         (noise_is_averaged() && search_leads());
   const bool ended = found.status != Status::running && found.status != Status::callback &&
                      found.status != Status::diverged;
   const bool converged = found.status == Status::converged || (ended && confirmed);
@@ -112,7 +98,8 @@ std::string Run::message(Status status, const Summary& summary) const {
   const Options& options = problem_.options;
   const auto budget = [&](std::string_view name, auto limit) {
     return text(name, " = ", limit, " is used up. ",
-                summary.success
+                summary.success && options.noisy ? "The search came as close as the noise allows."
+                : summary.success
                     ? "A search converged at the best point, and restarts found none better."
                     : text("Raise ", name, " to let the search go on."));
   };
@@ -139,6 +126,8 @@ std::string Run::message(Status status, const Summary& summary) const {
           return "The Fisher matrix is singular. Use damping, or a larger popsize.";
         if (verdict_ == Verdict::broken)
           return "The method's numbers overflowed. Use a lower learning_rate or another method.";
+        if (options.noisy)
+          return "The values stopped improving before noise hid them. Try another method.";
         return "The values stopped improving before the search converged. If the objective is "
                "noisy, set noisy; else allow restarts with max_evals, or try another method.";
       case Status::diverged:
@@ -158,6 +147,9 @@ std::string Run::message(Status status, const Summary& summary) const {
   std::string said = reason();
   if (std::isnan(summary.fun) && evaluations_ > 0 && status != Status::no_finite_value) {
     said += " No evaluation has given a finite value.";
+  }
+  if (options.noisy && std::isfinite(summary.fun) && !repeated_estimate()) {
+    said += " fun is the average of the samples around x, not of x itself.";
   }
   if (summary.violation > options.constraint_tolerance) {
     said += text(" No feasible point was found: the least violation is ", summary.violation, ".");

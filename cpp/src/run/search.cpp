@@ -6,7 +6,6 @@
 #include <type_traits>
 
 #include "run/distribution_strategy.hpp"
-#include "run/integer_margin.hpp"
 #include "shared/threefry.hpp"
 
 namespace natevo::detail {
@@ -19,7 +18,7 @@ class OriginCoordinates final : public Coordinates {
 
   Coordinate at(Index j) const override {
     Coordinate start = space_.start(j, origin_.point[space_.variable(j)]);
-    if (origin_.scatter) start.mean += 4 * start.sigma * (random_uniform(stream_, j) - 0.5);
+    if (origin_.scatter) start.mean = space_.scattered(j, start.mean, random_uniform(stream_, j));
     // A spread that is lost in the rounding of the mean could never learn to grow.
     const double least = 16 * rounding_ * std::abs(start.mean);
     start.sigma = std::max(
@@ -49,7 +48,14 @@ Search::Search(const Problem& problem, Space& space, const Method& method, const
     : problem_(problem),
       space_(space),
       popsize_(popsize),
-      categorical_(choice_counts(problem, space), popsize, problem.seed()) {
+      categorical_(choice_counts(problem, space), popsize, problem.seed()),
+      margin_(space, popsize) {
+  for (Index c = 0; c < categorical_.size() && !origin.scatter; ++c) {
+    const Index i = space.choices()[c];
+    const bool wide = !origin.narrow && origin.width >= 1;
+    if (wide && !std::get<Choice>(problem.variables[i].type).start) continue;
+    categorical_.favour(c, std::llround(origin.point[i]), wide ? 0.3 : 1.0);
+  }
   if (space.dimension() == 0) return;
   const auto first = static_cast<std::uint64_t>(generation);
   const OriginCoordinates start(
@@ -131,7 +137,7 @@ void Search::stretch(double factor) {
 void Search::survey() {
   prepared_.reset();
   if (!strategy_) return;
-  if (!space_.integers().empty()) keep_integer_margins(*strategy_, space_, problem_, popsize_);
+  margin_.keep(*strategy_);
   spread_ = strategy_->survey();
 }
 

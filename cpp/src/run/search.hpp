@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "run/categorical.hpp"
+#include "run/integer_margin.hpp"
 #include "run/space.hpp"
 
 namespace natevo::detail {
@@ -32,6 +33,9 @@ class Search {
   Index popsize() const { return popsize_; }
   const Spread& spread() const { return spread_; }
   const Distribution* distribution() const;
+  Memory memory() { return strategy_ ? strategy_->memory() : Memory{nullptr, 0}; }
+  /// How long it takes, at worst, to try an alternative of a choice once.
+  Index generations_per_try() const { return categorical_.generations_per_try(); }
 
   /// Rows of a generation in the user's units. `Out` is double or float.
   template <class Out>
@@ -59,6 +63,7 @@ class Search {
   /// Null if there are no coordinates.
   std::unique_ptr<Strategy> strategy_;
   Categorical categorical_;
+  IntegerMargin margin_;
   Spread spread_{};
   std::optional<Index> prepared_;
 };

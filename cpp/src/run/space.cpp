@@ -56,27 +56,20 @@ Space::Space(const Problem& problem) : problem_(problem), typical_start_(median_
   dimension_ = std::ssize(variables_);
   direct_ = problem.variables.empty() && dimension_ == problem.size();
   if (direct_) variables_ = {};
-  for (Index j = 0; j < dimension_; ++j) {
-    if (is_integer(j)) integers_.push_back(j);
+  for (Index j = 0; j < dimension_ && !problem.variables.empty(); ++j) {
+    const auto& type = problem.variables[variable(j)].type;
+    const auto* integer = std::get_if<Integer>(&type);
+    kinds_.push_back({problem.bounds(variable(j)), integer != nullptr,
+                      integer != nullptr ? integer->log : std::get<Real>(type).log});
+    if (integer != nullptr) integers_.push_back(j);
   }
-}
-
-bool Space::is_integer(Index j) const {
-  return !problem_.variables.empty() &&
-         std::holds_alternative<Integer>(problem_.variables[variable(j)].type);
-}
-
-bool Space::is_log(Index j) const {
-  if (problem_.variables.empty()) return false;
-  const auto& type = problem_.variables[variable(j)].type;
-  return is_integer(j) ? std::get<Integer>(type).log : std::get<Real>(type).log;
 }
 
 double Space::folded(Index j, double value) const { return is_log(j) ? std::log(value) : value; }
 
 double Space::value(Index j, double folded) const {
-  if (problem_.variables.empty()) return folded;
-  const auto [low, high] = problem_.bounds(variable(j));
+  if (kinds_.empty()) return folded;
+  const auto [low, high] = kinds_[j].bounds;
   const double value =
       is_log(j) ? std::min(std::exp(folded), std::numeric_limits<double>::max()) : folded;
   // Adding 0 turns a rounded -0 into 0.
@@ -106,8 +99,10 @@ double Space::given_sigma(Index j) const {
   if (high - low < largest) return std::max((high - low) / 4, 1 / largest);
   const double size = std::abs(problem_.x0[i]);
   if (is_log(j) || size < 1 / largest) return 1;
-  // Among n entries of one scale, the smallest is about 1/n of the median by chance alone.
-  const bool by_chance = size * 10 * static_cast<double>(problem_.size()) >= typical_start_;
+  // Among n entries of one scale, the smallest is about 1/n of the median by chance alone. But a
+  // short x0 was typed entry by entry, and each size is meant.
+  const bool by_chance =
+      problem_.size() > 20 && size * 10 * static_cast<double>(problem_.size()) >= typical_start_;
   return (by_chance ? std::max(size, typical_start_) : size) / 2;
 }
 
@@ -156,6 +151,13 @@ Coordinate Space::start(Index j, double value) const {
       problem_.single_precision() ? Limits<float>::narrowest : Limits<double>::narrowest;
   // A margin keeps an integer wide on purpose, so it has no say in convergence.
   return {y, sigma(j), is_integer(j) ? HUGE_VAL : std::max(1e-13 * hint, 2 * least)};
+}
+
+double Space::scattered(Index j, double mean, double u) const {
+  const auto [low, high] = range(j);
+  const double width = 4 * sigma(j);
+  const bool whole_range = problem_.options.sigma0.values.empty() && width >= high - low;
+  return whole_range ? low + u * (high - low) : mean + (u - 0.5) * width;
 }
 
 template <class Scalar>

@@ -36,12 +36,15 @@ class Space {
   /// The variable's value for a folded coordinate, and the folded coordinate for a value.
   double value(Index j, double folded) const;
   double folded(Index j, double value) const;
-  bool is_log(Index j) const;
+  bool is_log(Index j) const { return !kinds_.empty() && kinds_[j].log; }
   /// `value` in the problem's float type, within the bounds of variable i.
   double representable(Index i, double value) const;
 
   /// The start of coordinate j when the search is centred on `value`.
   Coordinate start(Index j, double value) const;
+  /// Where coordinate j starts in a restart, for u uniform on [0, 1): anywhere between its bounds,
+  /// or within twice sigma0 of `mean` if that was given or an end is open.
+  double scattered(Index j, double mean, double u) const;
   /// sigma0, with what widen() has added.
   double sigma(Index j) const;
   /// sigma0 was left out, and is taken from a start so near 0 that it may only stand for 0.
@@ -60,7 +63,13 @@ class Space {
   template <class Scalar>
   const Box<Scalar>* build_box(BoxStore<Scalar>& store) const;
 
-  bool is_integer(Index j) const;
+  /// What decoding a typed coordinate takes, at hand because every sample needs it.
+  struct Kind {
+    Range bounds;
+    bool integer, log;
+  };
+
+  bool is_integer(Index j) const { return !kinds_.empty() && kinds_[j].integer; }
   /// The bounds of the folded coordinate.
   Range range(Index j) const;
   double given_sigma(Index j) const;
@@ -71,6 +80,8 @@ class Space {
   bool direct_ = true;
   bool bounded_ = false;
   std::vector<Index> variables_, integers_, choices_;
+  /// Empty unless the variables are typed.
+  std::vector<Kind> kinds_;
   /// The median size of the entries of x0 that are not 0.
   double typical_start_ = 0;
   BoxStore<double> box64_;
