@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import subprocess
 import sys
 import tempfile
@@ -80,6 +81,15 @@ def check_an_exception(workers, folder):
     assert caught.value.partial_result.nfev > 0
 
 
+def check_the_manual(library, **names):
+    """Its blocks that need a cluster are fenced as `py`, so that no other test runs them."""
+    page = (Path(__file__).parents[1] / "docs/parallel.md").read_text()
+    (block,) = [code for code in re.findall(r"```py\n(.*?)```", page, re.S) if library in code]
+    names |= {"natevo": natevo, "np": np, "fun": sphere}
+    exec(block, names)
+    assert_same_run(names["result"], natevo.minimize(sphere, np.zeros(3), seed=1))
+
+
 CHECKS = [check_an_exception, check_traffic, check_arguments_and_noise, check_a_killed_worker]
 
 
@@ -109,6 +119,10 @@ def test_dask(client, check, tmp_path):
     assert client.submit(abs, -1).result() == 1
 
 
+def test_dask_in_the_manual(client):
+    check_the_manual("client", client=client)
+
+
 def check_ray(folder):
     import ray
 
@@ -125,6 +139,7 @@ def check_ray(folder):
     try:
         for check in CHECKS:
             check(natevo.ray.Executor(), folder)
+        check_the_manual("ray")
     finally:
         ray.shutdown()
 

@@ -127,7 +127,7 @@ class Optimizer(_core.Optimizer):
         A checkpoint holds no code. Pass `x0` again if it was a distribution or had choices that
         are not literals, and `constraints` if `tell` is to evaluate them.
         """
-        start, decoder = (None, None) if x0 is None else clean_start(x0)
+        start, decoder = clean_start([] if x0 is None else x0)
         self = cls.__new__(cls)
         self._family = start.clone() if isinstance(start, Adapter) else None
         _core.Optimizer.__init__(self, path=clean_path(path), family=self._family)
