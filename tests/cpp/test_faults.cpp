@@ -38,7 +38,7 @@ TEST_CASE("nothing but failures stops early, without a best point") {
 }
 
 TEST_CASE("an exception from the objective passes through, and the run can go on") {
-  struct Mine {};
+  struct Mine : std::exception {};
   for_each_method([](natevo::Options options) {
     options.max_evals = 150;
     Vector values;

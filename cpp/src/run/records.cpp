@@ -30,7 +30,8 @@ std::string_view take(std::string_view& bytes, std::size_t count) {
 template <class Number>
 Number take(std::string_view& bytes) {
   Number number{};
-  std::memcpy(&number, take(bytes, sizeof number).data(), sizeof number);
+  const std::string_view taken = take(bytes, sizeof number);
+  std::memcpy(&number, taken.data(), taken.size());
   return number;
 }
 
