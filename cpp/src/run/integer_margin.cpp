@@ -30,20 +30,28 @@ IntegerMargin::IntegerMargin(const Space& space, Index popsize) : space_(space) 
   deviations_.resize(d);
 }
 
-void IntegerMargin::keep(Strategy& strategy) {
+void IntegerMargin::measure(const Strategy& strategy) {
   if (mean_.empty()) return;
   strategy.mean(0, space_.dimension(), mean_.data());
   strategy.deviations(0, space_.dimension(), deviations_.data());
   space_.fold(0, mean_);
+}
+
+double IntegerMargin::step(Index j) const {
+  return space_.is_log(j) ? std::log1p(1 / (space_.value(j, mean_[j]) - 0.5)) : 1.0;
+}
+
+void IntegerMargin::keep(Strategy& strategy) {
+  measure(strategy);
   for (const Index j : space_.integers()) {
-    double width = 1;
-    if (space_.is_log(j)) {
-      const double value = space_.value(j, mean_[j]);
-      width = std::log1p(1 / (value - 0.5));
-    }
-    const double least = width / (2 * reach_);
+    const double least = step(j) / (2 * reach_);
     if (deviations_[j] < least) strategy.stretch(j, 1, least / deviations_[j]);
   }
+}
+
+bool IntegerMargin::narrow(const Strategy& strategy) {
+  measure(strategy);
+  return std::ranges::all_of(space_.integers(), [&](Index j) { return deviations_[j] < step(j); });
 }
 
 }  // namespace natevo::detail

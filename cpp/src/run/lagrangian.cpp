@@ -37,6 +37,7 @@ Lagrangian::Lagrangian(const Problem& problem, Index popsize)
   shifts_.resize(terms_.size());
   // No more multipliers are needed than there are variables.
   least_rows_ = std::min<Index>(3 * std::min(problem.size(), size()) + 12, 400);
+  patience_ = 20 + 3 * problem.size();
   resize(popsize);
 }
 
@@ -51,13 +52,17 @@ double Lagrangian::g(MatrixView constraints, Index k, Index row) const {
 }
 
 std::span<const double> Lagrangian::merits(const Evaluations& evaluations) {
+  settled_ = false;
   compute_merits(evaluations);
   const Index best = std::ranges::min_element(merits_) - merits_.begin();
   if (terms_.empty() || merits_[best] == HUGE_VAL) return merits_;
   weigh(evaluations, best);
   remember(evaluations);
-  adapt_penalties(evaluations, best, fit_multipliers());
+  const double residual = fit_multipliers();
+  adapt_penalties(evaluations, best, residual);
   compute_merits(evaluations);
+  const double slack = worth(std::min(tolerance_, 1e-8));
+  settled_ = typical_ < slack && residual < 1e-5 * slack && evaluations.quality(best).feasible;
   return merits_;
 }
 
@@ -112,9 +117,13 @@ void Lagrangian::rescore(Memory memory, const Evaluations& evaluations) {
 
 double Lagrangian::merit_of_best(double value) const {
   if (merits_.empty()) return value;
-  double gain = 0;
-  for (const double multiplier : multipliers_) gain += 2 * tolerance_ * std::abs(multiplier);
-  return std::clamp(std::ranges::min(merits_), value, value + gain);
+  return std::clamp(std::ranges::min(merits_), value, value + 2 * worth(tolerance_));
+}
+
+double Lagrangian::worth(double violation) const {
+  double sum = 0;
+  for (const double multiplier : multipliers_) sum += std::abs(multiplier);
+  return sum > 0 ? sum * violation : 0.0;
 }
 
 /// A few samples may lie far from the rest, by another integer or choice or up a steep wall. They
@@ -214,6 +223,12 @@ double Lagrangian::fit_multipliers() {
 }
 
 void Lagrangian::adapt_penalties(const Evaluations& evaluations, Index best, double residual) {
+  // Near an optimum the fit explains ever more of the differences.
+  if (residual / typical_ < reference_ / 3) {
+    reference_ = residual / typical_;
+    stalled_ = 0;
+  }
+  ++stalled_;
   const double rounding = 1e-13 * std::abs(merits_[best]);
   for (Index k = 0; k < size(); ++k) {
     const double s = terms_[k].deviation;
@@ -224,9 +239,13 @@ void Lagrangian::adapt_penalties(const Evaluations& evaluations, Index best, dou
       const double unit = s > 0 ? s : violation;
       if (unit > 0) rho = (typical_ > 0 ? typical_ : 1.0) / (unit * unit);
     } else if (violation > far_out * s) {
+      stalled_ = 0;
       // Once its slope is well above the others, more would only make a narrow valley later.
       if (rho * violation * s <= 3 * std::max(std::abs(multipliers_[k]) * s, residual))
         rho *= std::min(std::sqrt(violation / (far_out * s)), 2.0);
+    } else if (stalled_ > patience_ && std::abs(terms_[k].mean + shifts_[k]) < far_out * s) {
+      // The search creeps along a boundary that it holds well, so the valley is too narrow.
+      if (rho * s * s > 0.01 * residual) rho *= 0.9;
     } else if (s > 0) {
       // A search shapes itself to any penalty that stays put, so there is a wide band without
       // change.
@@ -245,6 +264,8 @@ void Lagrangian::visit(StateVisitor& visitor) {
   visit_fixed(visitor, "penalties", penalties_);
   visit_fixed(visitor, "shifts", shifts_);
   visitor("typical_distance", typical_);
+  visitor("reference_residual", reference_);
+  visitor.counter("residual_stalled", stalled_);
   visit_fixed(visitor, "constraint_window", window_);
   visitor.counter("constraint_rows_seen", seen_);
   visit_sized(visitor, "kept_values", kept_values_);

@@ -25,6 +25,9 @@ class Lagrangian {
   void rescore(Memory memory, const Evaluations& evaluations);
   /// The value to hold against the merits, for a best point that may gain from the tolerance.
   double merit_of_best(double value) const;
+  /// The last generation lay within the tolerance, and its merits differed by far less than that is
+  /// worth. They carry the rounding errors of the constraints, so they would never become equal.
+  bool settled() const { return settled_; }
   /// Keeps the multipliers and penalties for a population of another size.
   void resize(Index popsize);
 
@@ -45,6 +48,8 @@ class Lagrangian {
   /// The window's values of term k, or of the objective for k = size().
   std::span<double> column(Index k) { return std::span(window_).subspan(k * rows_, rows_); }
 
+  /// How much f can gain by breaking every constraint by this much.
+  double worth(double violation) const;
   void add_terms(MatrixView constraints, std::span<double> merits) const;
   void compute_merits(const Evaluations& evaluations);
   void weigh(const Evaluations& evaluations, Index best);
@@ -61,6 +66,11 @@ class Lagrangian {
   std::vector<double> shifts_;
   /// The usual distance of a sample from the best one, in units of f.
   double typical_ = 0;
+  /// The fit's residual over `typical_` when that last fell threefold, the generations since, and
+  /// how many are usual.
+  double reference_ = HUGE_VAL;
+  Index stalled_ = 0, patience_ = 0;
+  bool settled_ = false;
 
   /// The latest samples, each weighted and less the mean of its generation: a ring of `rows_` rows,
   /// stored by column, into which `seen_` have been written.

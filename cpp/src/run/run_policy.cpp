@@ -67,6 +67,7 @@ Verdict Run::judge(const Ranking& ranking) {
   const bool discrete = !space_.integers().empty() || !space_.choices().empty();
   double middle =
       discrete ? ranking.values[ranking.order[(ranking.finite + 1) / 4]] : median(ranking);
+  if (!space_.has_reals()) middle = best;
   // Wins and losses are not level just because most are wins.
   if (options.noisy && middle == best) middle = ranking.values[ranking.order[ranking.finite - 1]];
   // A target within reach of the present rate of progress is worth any precision.
@@ -76,6 +77,10 @@ Verdict Run::judge(const Ranking& ranking) {
   const Verdict verdict = monitor_->observe(
       best, middle, spread, !options.noisy && may_restart() ? incumbent_ : HUGE_VAL, hold);
   if (options.noisy) return adapt_to_noise(ranking, verdict);
+  if (space_.has_reals() && lagrangian_->settled() && !hold) return Verdict::converged;
+  // Discrete values never stop varying: the neighbours have been tried, and none is better.
+  if (verdict == Verdict::stagnated && !space_.has_reals() && search_->integers_are_narrow())
+    return Verdict::converged;
   if (verdict == Verdict::stagnated && plan_.anneal && monitor_->forgive()) {
     search_->stretch(0.25);
     return Verdict::none;
@@ -87,8 +92,10 @@ Verdict Run::judge(const Ranking& ranking) {
 Verdict Run::recheck(Verdict verdict) {
   const Options& options = problem_.options;
   const bool converged = verdict == Verdict::converged;
-  const bool repeatable = !options.noisy && !problem_.distribution && best_.feasible &&
-                          best_.exists() && search_->popsize() > 1;
+  // Discrete points do not lie on the boundary, so their merits are not their values.
+  const bool comparable = space_.has_reals() || options.constraints.empty();
+  const bool repeatable = comparable && !options.noisy && !problem_.distribution &&
+                          best_.feasible && best_.exists() && search_->popsize() > 1;
   const bool leads = converged && best_.value < incumbent_;
   if (!repeatable || verdict == Verdict::diverged || !(leads || recheck_.active())) {
     recheck_ = {};

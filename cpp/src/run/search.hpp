@@ -34,6 +34,7 @@ class Search {
   const Spread& spread() const { return spread_; }
   const Distribution* distribution() const;
   Memory memory() { return strategy_ ? strategy_->memory() : Memory{nullptr, 0}; }
+  bool integers_are_narrow() { return !strategy_ || margin_.narrow(*strategy_); }
   /// How long it takes, at worst, to try an alternative of a choice once.
   Index generations_per_try() const { return categorical_.generations_per_try(); }
 
