@@ -2,7 +2,7 @@
 
 import ast
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,13 +17,13 @@ class Real:
     """A real number from `low` to `high`. It starts in the middle, unless `start` is given.
 
     `log=True` searches the logarithm: right for a positive value of unknown order of magnitude.
-    An end that is None or infinite is open, and then `start` is needed.
+    An infinite end is open, and then `start` is needed.
 
     >>> rate = Real(1e-5, 1, log=True)
     """
 
-    low: float | None
-    high: float | None
+    low: float
+    high: float
     log: bool = False
     start: float | None = None
 
@@ -92,11 +92,12 @@ def _equal(a: Any, b: Any) -> bool:
 
 def _position(choices: Sequence[Any], wanted: Any) -> int | None:
     """The same object goes first, because arrays have no plain equality and 1 equals True."""
-    for same in (
+    rules: tuple[Callable[[Any], bool], ...] = (
         lambda choice: choice is wanted,
         lambda choice: type(choice) is type(wanted) and _equal(choice, wanted),
         lambda choice: _equal(choice, wanted),
-    ):
+    )
+    for same in rules:
         for index, choice in enumerate(choices):
             if same(choice):
                 return index
@@ -115,7 +116,8 @@ def _describe(name: str, variable: Any) -> tuple[Any, ...]:
     if not isinstance(variable, (Real, Integer)):
         reject(where, variable, "a natevo.Real, natevo.Integer or natevo.Choice", TypeError)
     kind, number = ("real", real) if isinstance(variable, Real) else ("integer", whole)
-    low, high = variable.low, variable.high
+    low: float | None = variable.low
+    high: float | None = variable.high
     if isinstance(variable, Real):
         low, high = -math.inf if low is None else low, math.inf if high is None else high
     return (

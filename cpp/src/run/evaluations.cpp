@@ -44,7 +44,9 @@ void Evaluations::reset(Index size) {
 bool Evaluations::record(Index row, double value, std::span<const double> constraints) {
   if (!has(row)) ++recorded_;
   if (options_.maximize) value = -value;
+  // Outside the feasible region, -inf does not show that the problem is unbounded.
   const bool failed = !(value < HUGE_VAL) ||
+                      (value == -HUGE_VAL && !quality(value, constraints).feasible) ||
                       !std::ranges::all_of(constraints, [](double c) { return std::isfinite(c); });
   values_[row] = failed ? HUGE_VAL : value;
   std::ranges::copy(constraints, constraints_.begin() + row * std::ssize(constraints));

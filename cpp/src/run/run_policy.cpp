@@ -81,7 +81,9 @@ Verdict Run::judge(const Ranking& ranking) {
   // Discrete values never stop varying: the neighbours have been tried, and none is better.
   if (verdict == Verdict::stagnated && !space_.has_reals() && search_->integers_are_narrow())
     return Verdict::converged;
-  if (verdict == Verdict::stagnated && plan_.anneal && monitor_->forgive()) {
+  const bool short_of_feasible =
+      verdict == Verdict::converged && !best_.feasible && spread.coarseness > 1;
+  if ((verdict == Verdict::stagnated || short_of_feasible) && plan_.anneal && monitor_->forgive()) {
     search_->stretch(0.25);
     return Verdict::none;
   }

@@ -1,0 +1,37 @@
+"""Finds the lightest coil spring that meets limits on deflection, stress, surge and size.
+
+This is the tension/compression spring of J. S. Arora's "Introduction to Optimum Design" (1989).
+Lengths are in inches. The best weight in the literature is 0.012665.
+"""
+
+import natevo
+
+PUBLISHED = 0.012665
+DESIGN = {
+    "wire": natevo.Real(0.05, 2),
+    "coil": natevo.Real(0.25, 1.3),
+    "turns": natevo.Real(2, 15),
+}
+
+
+def weight(x: dict[str, float]) -> float:
+    return (x["turns"] + 2) * x["coil"] * x["wire"] ** 2
+
+
+def margins(x: dict[str, float]) -> list[float]:
+    """Each must not be negative."""
+    d, D, N = x["wire"], x["coil"], x["turns"]
+    deflection = D**3 * N / (71785 * d**4)
+    stress = (4 * D**2 - d * D) / (12566 * (D * d**3 - d**4)) + 1 / (5108 * d**2)
+    surge_frequency = 140.45 * d / (D**2 * N)
+    return [deflection - 1, 1 - stress, surge_frequency - 1, 1.5 - (d + D)]
+
+
+def design(seed: int = 1) -> natevo.Result:
+    return natevo.minimize(weight, DESIGN, constraints={"type": "ineq", "fun": margins}, seed=seed)
+
+
+if __name__ == "__main__":
+    result = design()
+    print(result)
+    print(f"violation {result.violation:.1e}; the published weight is {PUBLISHED}")
