@@ -66,6 +66,12 @@ struct Forgery {
     }
   }
 
+  /// Of the first record with this name.
+  std::string payload(std::string_view name) const {
+    const auto found = std::ranges::find(records, name, &Record::name);
+    return found == records.end() ? "" : found->payload;
+  }
+
   std::string body() const {
     std::string bytes = header;
     for (const Record& record : records) {
@@ -144,9 +150,7 @@ inline std::vector<std::string> sample_bodies() {
 inline bool load_and_run(std::string_view body) {
   const std::string bytes = sealed(std::string(body));
   const Logistic family(2);
-  const bool needs_family = std::ranges::any_of(Forgery(body).records, [](const Record& record) {
-    return record.name == "distribution" && record.count() > 0;
-  });
+  const bool needs_family = !Forgery(body).payload("distribution").empty();
   const natevo::Distribution* given = needs_family ? &family : nullptr;
   std::optional<natevo::Optimizer> optimizer;
   try {
@@ -154,16 +158,16 @@ inline bool load_and_run(std::string_view body) {
   } catch (const natevo::CheckpointError&) {
     return false;
   }
-  optimizer->result();
-  optimizer->deviations();
   natevo::Optimizer::deserialize(optimizer->serialize(), given);
   try {
+    optimizer->result();
+    optimizer->deviations();
     advance(*optimizer, sphere, 3);
+    optimizer->result();
   } catch (const std::invalid_argument&) {
     // Only the family knows which parameters it can sample from.
     if (!needs_family) throw;
   }
-  optimizer->result();
   return true;
 }
 

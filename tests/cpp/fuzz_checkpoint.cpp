@@ -4,11 +4,33 @@
 
 #include "forgery.hpp"
 
-// NOLINTBEGIN(readability-identifier-naming)
+namespace {
+
+/// minimize reads parts of the state that ask and tell never do. It resumes only its own problem,
+/// which many of the samples share.
+void resume(std::string_view body) {
+  static const support::Folder folder;
+  const support::Forgery forgery(body);
+  const natevo::Options options{.method = std::string_view(forgery.payload("method")),
+                                .noisy = forgery.payload("noisy").starts_with('\1'),
+                                .max_evals = 100,
+                                .checkpoint = folder / "run"};
+  support::write(options.checkpoint, support::sealed(std::string(body)));
+  try {
+    natevo::minimize(support::sphere, {3, 3}, options);
+  } catch (const natevo::CheckpointError&) {
+    // Another problem's file, or a counter forged so near its limit that it cannot be saved again.
+    return;
+  }
+}
+
+}  // namespace
+
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  support::load_and_run({reinterpret_cast<const char*>(data), size});
+  const std::string_view body(reinterpret_cast<const char*>(data), size);
+  if (support::load_and_run(body)) resume(body);
   return 0;
 }
 
@@ -34,4 +56,3 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
   }
   return forgery.body().copy(reinterpret_cast<char*>(data), most);
 }
-// NOLINTEND(readability-identifier-naming)
