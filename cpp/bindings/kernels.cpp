@@ -36,9 +36,17 @@ void bind_gaussian(py::module_& module) {
                              [=] { return self.sample(count, seed); });
            })
       .def("score",
-           [](const Gaussian& self, const Doubles& array) {
+           [](const Gaussian& shared, const Doubles& array) {
+             const Gaussian self = shared;  // NOLINT(performance-unnecessary-copy-initialization)
              const MatrixView points = view_of(array, "points");
-             return computed(8 * gram_work(points), [=] { return self.score(points); });
+             const std::size_t columns = self.mean().size() * (self.mean().size() + 3) / 2;
+             check_population_size(points.rows, columns, sizeof(double));
+             // NumPy's memory comes uninitialised and in huge pages, which saves most of the time.
+             py::object scores = empty_array<double>(points.rows, columns);
+             const std::span<double> out = contents<double>(scores, points.rows * columns);
+             const ReleaseIfLong release(out.size() > 100'000);
+             self.score(points, out);
+             return scores;
            })
       .def("log_pdf", [](const Gaussian& self, const Doubles& array) {
         const MatrixView points = view_of(array, "points");

@@ -64,6 +64,8 @@ def is_float32(dtype: DTypeLike) -> bool:
 
 def array(name: str, value: Any) -> Floats:
     """Real numbers of any shape. NumPy alone would also take text, None and complex numbers."""
+    if type(value) is np.ndarray and value.dtype == np.float64:
+        return value
     try:
         found = np.asarray(value)
         kinds = (

@@ -36,6 +36,8 @@ class Gaussian final : public Distribution {
   Matrix sample(std::size_t count, std::uint64_t seed) const override;
   Matrix score(MatrixView points) const override;
 
+  /// The same scores, in memory of the caller's.
+  void score(MatrixView points, std::span<double> out) const;
   std::vector<double> log_pdf(MatrixView points) const;
   const std::vector<double>& mean() const { return mean_; }
   Matrix covariance() const;

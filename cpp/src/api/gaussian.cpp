@@ -87,12 +87,18 @@ Matrix Gaussian::sample(std::size_t count, std::uint64_t seed) const {
 }
 
 Matrix Gaussian::score(MatrixView points) const {
-  check_points(points, mean_.size());
   detail::check_size("the scores", points.rows, parameter_count(mean_.size()));
   Matrix scores(points.rows, parameter_count(mean_.size()));
-  backend().gaussian_scores(mean_.data(), factor_.data.data(), std::ssize(mean_), points.data,
-                            static_cast<Index>(points.rows), scores.data.data());
+  score(points, scores.data);
   return scores;
+}
+
+void Gaussian::score(MatrixView points, std::span<double> out) const {
+  check_points(points, mean_.size());
+  detail::require(out.size() == points.rows * parameter_count(mean_.size()), "the size of out",
+                  out.size(), "the number of points times the number of parameters");
+  backend().gaussian_scores(mean_.data(), factor_.data.data(), std::ssize(mean_), points.data,
+                            static_cast<Index>(points.rows), out.data());
 }
 
 std::vector<double> Gaussian::log_pdf(MatrixView points) const {

@@ -81,7 +81,7 @@ void ExponentialStep::apply(Matrix& Bt, const Matrix& Z, const Matrix& Y, const 
   }
   weighted_ = w.asDiagonal() * Z;
   X_.resize(d, d);
-  multiply_upper(X_, Z.transpose(), weighted_, threads);
+  multiply_upper(X_, Z.transpose(), weighted_, 1, 0, threads);
   X_.triangularView<Eigen::StrictlyLower>() = X_.transpose();
   product_.resize(d, d);
   multiply(product_, X_, Bt, 1, 0, threads);

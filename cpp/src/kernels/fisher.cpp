@@ -3,25 +3,26 @@
 #include <algorithm>
 
 #include "kernels/cholesky.hpp"
+#include "kernels/product.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
-namespace {
-
-template <class Factor>
-void upper_gram(MatrixMap& out, const Factor& factor, double weight) {
-  // Eigen's kernels are at their best on a column-major lower triangle, which is the same memory.
-  Eigen::Map<Eigen::MatrixXd> lower(out.data(), out.rows(), out.cols());
-  lower.setZero();
-  lower.selfadjointView<Eigen::Lower>().rankUpdate(factor, weight);
-}
-
-}  // namespace
 
 void column_gram(MatrixMap F, const ConstMatrixMap& S, double factor) {
-  upper_gram(F, S.transpose(), factor);
+  // Samples are copied a few at a time into rows that start on cache lines and, being an odd number
+  // of lines long, do not compete for the same sets of the cache.
+  constexpr Index depth = 128;
+  Matrix padded(std::min(depth, S.rows()), (ceil_divide(S.cols(), 8) | 1) * 8);
+  for (Index first = 0; first == 0 || first < S.rows(); first += depth) {
+    auto part = padded.topLeftCorner(std::min(depth, S.rows() - first), S.cols());
+    part = S.middleRows(first, part.rows());
+    multiply_upper(F, part.transpose(), part, factor, first == 0 ? 0 : 1);
+  }
 }
 
-void row_gram(MatrixMap K, const ConstMatrixMap& S, double factor) { upper_gram(K, S, factor); }
+void row_gram(MatrixMap K, const ConstMatrixMap& S, double factor) {
+  const Matrix St = S.transpose();
+  multiply_upper(K, S, St, factor);
+}
 
 void search_gradient(const double* scores, Index n, Index p, const double* fitness, double* out) {
   Vector g(p);

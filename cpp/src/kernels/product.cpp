@@ -24,6 +24,7 @@ struct Product {
   Strided A;
   Rows<const double> B;
   double alpha, beta;
+  bool upper_only;
 };
 
 /// A block of the product: rows of C, columns of C, and terms of the sum.
@@ -117,11 +118,14 @@ void multiply_columns(const Product& p, const Part& part) {
 
 void multiply_part(const Product& p, Part part) {
   constexpr Index strip = tile_packets * lanes;
+  const Index bottom = part.bottom;
+  if (p.upper_only) part.left = std::max(part.left, part.top);
   for (const Index end = part.right; part.left < end; part.left = part.right) {
     const Index rest = end - part.left;
     // A last strip of one packet would leave most of the registers idle.
     const bool share = rest > strip && rest <= strip + lanes;
     part.right = part.left + (share ? strip - lanes : std::min(rest, strip));
+    if (p.upper_only) part.bottom = std::min(bottom, part.right);
     multiply_columns<Packet, tile_packets>(p, part);
   }
 }
@@ -160,7 +164,7 @@ void dot_tile(const double* const (&a)[dot_rows], const double* const (&b)[dot_c
   }
 }
 
-void multiply_blocks(const Product& p, bool upper_only, int threads) {
+void multiply_blocks(const Product& p, int threads) {
   const Index rows = p.C.rows;
   const Index columns = p.C.columns;
   const Index terms = p.A.columns;
@@ -184,8 +188,7 @@ void multiply_blocks(const Product& p, bool upper_only, int threads) {
         for (Index k = 0; k == 0 || k < terms; k += depth) {
           for (Index top = first; top < std::min(first + task_rows, rows); top += height) {
             multiply_part(
-                p, {top, std::min(top + height, rows), upper_only ? std::max(left, top) : left,
-                    right, k, std::min(k + depth, terms)});
+                p, {top, std::min(top + height, rows), left, right, k, std::min(k + depth, terms)});
           }
         }
       });
@@ -195,11 +198,12 @@ void multiply_blocks(const Product& p, bool upper_only, int threads) {
 
 void multiply(Rows<double> C, Strided A, Rows<const double> B, double alpha, double beta,
               int threads) {
-  multiply_blocks({C, A, B, alpha, beta}, false, threads);
+  multiply_blocks({C, A, B, alpha, beta, false}, threads);
 }
 
-void multiply_upper(Rows<double> C, Strided A, Rows<const double> B, int threads) {
-  multiply_blocks({C, A, B, 1, 0}, true, threads);
+void multiply_upper(Rows<double> C, Strided A, Rows<const double> B, double alpha, double beta,
+                    int threads) {
+  multiply_blocks({C, A, B, alpha, beta, true}, threads);
 }
 
 void multiply_transposed(Rows<double> C, Rows<const double> A, Rows<const double> B, double alpha,

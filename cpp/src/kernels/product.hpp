@@ -1,5 +1,5 @@
 // Matrix products on Eigen's SIMD packets. Eigen's own product first copies both operands into
-// packed panels, which pays for large square matrices. Here one side is mostly a population of ten
+// packed panels, which pays for huge square matrices. Here one side is mostly a population of ten
 // or twenty, and the copy would cost more than the arithmetic.
 #pragma once
 
@@ -36,8 +36,9 @@ struct Rows {
 void multiply(Rows<double> C, Strided A, Rows<const double> B, double alpha = 1, double beta = 0,
               int threads = 1);
 
-/// The upper triangle of C = A B. What it leaves below the diagonal means nothing.
-void multiply_upper(Rows<double> C, Strided A, Rows<const double> B, int threads = 1);
+/// The same for the upper triangle of C alone. It may overwrite entries below the diagonal.
+void multiply_upper(Rows<double> C, Strided A, Rows<const double> B, double alpha = 1,
+                    double beta = 0, int threads = 1);
 
 /// C = alpha A B' + beta C.
 void multiply_transposed(Rows<double> C, Rows<const double> A, Rows<const double> B,

@@ -51,7 +51,7 @@ class Nes final : public DenseStrategy {
   void accumulate_scores(const Matrix& samples, const Vector& c) {
     delta.noalias() = samples.transpose() * c;
     weighted = c.asDiagonal() * samples;
-    multiply_upper(Tt, samples.transpose(), weighted, threads);
+    multiply_upper(Tt, samples.transpose(), weighted, 1, 0, threads);
     Tt.diagonal().array() -= c.sum();
     Tt.triangularView<Eigen::StrictlyLower>().setZero();
   }

@@ -28,7 +28,7 @@ class PlainGradient final : public DenseStrategy {
     divide_by_transposed_factor({S_m.data(), draws, d}, {Bt.data(), d, d});
     g.noalias() = S_m.transpose() * odd;
     S_m = even.asDiagonal() * S_m;
-    multiply_upper(Gt, Z.transpose(), S_m, threads);
+    multiply_upper(Gt, Z.transpose(), S_m, 1, 0, threads);
     Gt.diagonal() -= a.sum() * Bt.diagonal().cwiseInverse();
 
     if (settings.learning_rate) {
