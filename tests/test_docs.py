@@ -1,4 +1,4 @@
-"""The manual's Python code runs, its links lead somewhere, and the docstrings' examples are true."""
+"""The manual's Python code runs, its links lead somewhere, and the docstrings' examples hold."""
 
 import doctest
 import importlib
@@ -7,10 +7,9 @@ import re
 import runpy
 from pathlib import Path
 
+import natevo
 import numpy as np
 import pytest
-
-import natevo
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("bench/**/*.md"))]

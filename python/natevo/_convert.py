@@ -28,6 +28,8 @@ def real(name: str, value: Any) -> float:
 
 def whole(name: str, value: Any, low: int = -(2**63), high: int = 2**63 - 1) -> int:
     """An int, also from a float such as 1e4."""
+    if type(value) is int and low <= value <= high:
+        return value
     if isinstance(value, bool) or not isinstance(value, (int, np.integer)):
         number = real(name, value)
         if not math.isfinite(number) or number != int(number):
@@ -53,6 +55,8 @@ def seed_number(value: Any) -> int:
 
 
 def is_float32(dtype: DTypeLike) -> bool:
+    if dtype is float:
+        return False
     try:
         chosen = np.dtype(dtype)
     except TypeError:
