@@ -25,6 +25,32 @@ def test_failures_rank_last_and_are_counted(method, failure, x0):
     assert result.failed_evals == np.sum(~np.isfinite(objective.values)) > 0
 
 
+@pytest.mark.parametrize("d", [2, 5])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_minimum_at_the_edge_of_the_failures(method, d, seed):
+    def walled(X):
+        return np.where(X[:, 0] < 0, np.nan, sphere(X))
+
+    result = natevo.minimize(walled, np.full(d, 2), method=method, seed=seed, vectorized=True)
+    assert result.success
+    assert result.fun < 1e-12
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_slope_that_leads_into_the_failures(method, seed):
+    def walled(X):
+        return np.where(X[:, 0] < 0, np.nan, sphere(X + np.array([1, 0, 0]))) - 1
+
+    options = {"vectorized": True, "max_evals": 4e4, "restarts": 0}
+    result = natevo.minimize(walled, [2, 2, 2], method=method, seed=seed, **options)
+    assert result.fun < (1e-6 if result.success else 0.01)
+
+
+def test_a_minimum_where_the_terms_cancel_is_a_success(method):
+    result = solve(lambda X: (1 - np.cos(X)).sum(axis=1), method, [0.5] * 3, 0.2, vectorized=True)
+    assert (result.success, result.fun) == (True, 0)
+
+
 @pytest.mark.parametrize("failure", [np.nan, np.inf])
 @pytest.mark.parametrize("max_evals", [None, 1e6])
 def test_nothing_but_failures_stops_early(method, failure, max_evals):

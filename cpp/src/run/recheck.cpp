@@ -44,7 +44,9 @@ bool Recheck::futile() const {
 
 Recheck::Outcome Recheck::conclude(double lowest, bool converged, bool persist) {
   constexpr Index most_attempts = 6;
-  const double slack = std::max(1e-9 * std::abs(lowest), 100 * gaps_[0]);
+  // With many variables, the distance to the minimum is many gaps. The last descent tells how many.
+  const double descent = gaps_[1] > 0 ? (medians_[1] - medians_[0]) / gaps_[1] : 0.0;
+  const double slack = std::max(1e-9 * std::abs(lowest), gap_ * std::max(100.0, 3 * descent));
   const bool agrees = latest_ <= claim_ + slack_ && lowest >= claim_ - slack_;
   const bool better = lowest < claim_;
   if (agrees || (converged && latest_ <= lowest + slack && !doubtful())) {
