@@ -7,7 +7,7 @@
 
 namespace natevo::detail {
 
-void Recheck::observe(double best, double median, double spread) {
+void Recheck::observe(double best, double median, double spread, bool failures) {
   latest_ = best;
   const double gap = median - best;
   // Differences near the rounding error say nothing about the shape.
@@ -15,7 +15,7 @@ void Recheck::observe(double best, double median, double spread) {
     return;
   }
   if (spreads_[1] > 0) narrowest_ = std::min(narrowest_, spread);
-  rebounded_ = rebounded_ || spread > 1e3 * narrowest_;
+  degenerate_ = degenerate_ || spread > 1e3 * narrowest_ || (failures && spreads_[2] > 0);
   gap_ = gap_ > 0 ? (gap_ + gap) / 2 : gap;
   if (spread > 100 * spreads_[0]) {
     spreads_ = {spread};
@@ -29,7 +29,7 @@ void Recheck::observe(double best, double median, double spread) {
 }
 
 bool Recheck::doubtful() const {
-  if (rebounded_) return true;
+  if (degenerate_) return true;
   const std::size_t first = oldest();
   return spreads_[first] > 0 &&
          gaps_[0] / gaps_[first] > std::pow(spreads_[0] / spreads_[first], 1.5);
@@ -46,7 +46,7 @@ Recheck::Outcome Recheck::conclude(double lowest, bool converged, bool persist) 
   constexpr Index most_attempts = 6;
   // With many variables, the distance to the minimum is many gaps. The last descent tells how many.
   const double descent = gaps_[1] > 0 ? (medians_[1] - medians_[0]) / gaps_[1] : 0.0;
-  const double slack = std::max(1e-9 * std::abs(lowest), gap_ * std::max(100.0, 3 * descent));
+  const double slack = std::max(1e-8 * std::abs(lowest), gap_ * std::max(100.0, 3 * descent));
   const bool agrees = latest_ <= claim_ + slack_ && lowest >= claim_ - slack_;
   const bool better = lowest < claim_;
   if (agrees || (converged && latest_ <= lowest + slack && !doubtful())) {
@@ -65,7 +65,7 @@ Recheck::Outcome Recheck::conclude(double lowest, bool converged, bool persist) 
   gap_ = 0;
   spreads_ = gaps_ = medians_ = {};
   narrowest_ = HUGE_VAL;
-  rebounded_ = false;
+  degenerate_ = false;
   return Outcome::again;
 }
 
@@ -76,7 +76,7 @@ void Recheck::visit(StateVisitor& visitor) {
   visit_fixed(visitor, "recheck_gaps", gaps_);
   visit_fixed(visitor, "recheck_medians", medians_);
   visitor("recheck_narrowest", narrowest_);
-  visitor("recheck_rebounded", rebounded_);
+  visitor("recheck_degenerate", degenerate_);
   visitor.counter("recheck_attempts", attempts_);
   visitor("recheck_claim", claim_);
   visitor("recheck_slack", slack_);

@@ -11,8 +11,8 @@ namespace natevo::detail {
 /// A search can shrink onto a sharp ridge as it does onto a minimum. Near a smooth minimum the
 /// values differ by the square of the spread; where they differ in proportion to it, convergence
 /// is believed only once a second search, started from the best point, ends at the same value.
-/// The same goes for a search that had all but collapsed before, whose shape may be degenerate,
-/// and for one that has left a better point behind.
+/// The same goes for a search whose shape may be degenerate, because it had all but collapsed
+/// before or has shrunk against failures, and for one that has left a better point behind.
 class Recheck {
  public:
   enum class Outcome : std::uint8_t { believed, again, unconfirmed };
@@ -20,8 +20,9 @@ class Recheck {
   /// The spread of a second search, in units of sigma0.
   static constexpr double width = 1e-3;
 
-  /// Takes a generation's best and median value, and the average standard deviation.
-  void observe(double best, double median, double spread);
+  /// Takes a generation's best and median value, the average standard deviation, and whether any
+  /// evaluation failed.
+  void observe(double best, double median, double spread, bool failures);
   /// Whether the present search is there to check an earlier one.
   bool active() const { return attempts_ > 0; }
   /// Judges a search that has ended; `lowest` is the run's best value. If `persist` is false, a
@@ -40,9 +41,10 @@ class Recheck {
   double latest_ = 0, gap_ = 0;
   /// How things stood when the spread last fell a hundredfold, and the two times before.
   std::array<double, 3> spreads_{}, gaps_{}, medians_{};
-  /// The least spread after such a fall, and whether it has been a thousand times that since.
+  /// The least spread after such a fall.
   double narrowest_ = HUGE_VAL;
-  bool rebounded_ = false;
+  /// The spread has since been a thousand times that, or evaluations failed after two falls.
+  bool degenerate_ = false;
   Index attempts_ = 0;
   /// The value to confirm, and how near counts as the same.
   double claim_ = HUGE_VAL, slack_ = 0;

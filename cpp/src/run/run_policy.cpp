@@ -73,7 +73,7 @@ Verdict Run::judge(const Ranking& ranking) {
   // A target within reach of the present rate of progress is worth any precision.
   const double goal = (options.maximize ? -1.0 : 1.0) * options.target.value_or(std::nan(""));
   const bool hold = best > goal && best - goal < 1e3 * (middle - best) && spread.coarseness > 1e-30;
-  recheck_.observe(best, middle, spread.average);
+  recheck_.observe(best, middle, spread.average, ranking.finite < ranking.size);
   const Verdict verdict = monitor_->observe(
       best, middle, spread, !options.noisy && may_restart() ? incumbent_ : HUGE_VAL, hold);
   if (options.noisy) return adapt_to_noise(ranking, verdict);
