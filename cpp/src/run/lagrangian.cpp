@@ -115,11 +115,6 @@ void Lagrangian::rescore(Memory memory, const Evaluations& evaluations) {
   }
 }
 
-double Lagrangian::merit_of_best(double value) const {
-  if (merits_.empty()) return value;
-  return std::clamp(std::ranges::min(merits_), value, value + 2 * worth(tolerance_));
-}
-
 double Lagrangian::worth(double violation) const {
   double sum = 0;
   for (const double multiplier : multipliers_) sum += std::abs(multiplier);

@@ -23,8 +23,8 @@ class Lagrangian {
   std::span<const double> violations(const Evaluations& evaluations);
   /// Brings the merits that a method has kept up to date, just before it learns from `evaluations`.
   void rescore(Memory memory, const Evaluations& evaluations);
-  /// The value to hold against the merits, for a best point that may gain from the tolerance.
-  double merit_of_best(double value) const;
+  /// How much f can gain by breaking every constraint by this much.
+  double worth(double violation) const;
   /// The last generation lay within the tolerance, and its merits differed by far less than that is
   /// worth. They carry the rounding errors of the constraints, so they would never become equal.
   bool settled() const { return settled_; }
@@ -48,8 +48,6 @@ class Lagrangian {
   /// The window's values of term k, or of the objective for k = size().
   std::span<double> column(Index k) { return std::span(window_).subspan(k * rows_, rows_); }
 
-  /// How much f can gain by breaking every constraint by this much.
-  double worth(double violation) const;
   void add_terms(MatrixView constraints, std::span<double> merits) const;
   void compute_merits(const Evaluations& evaluations);
   void weigh(const Evaluations& evaluations, Index best);

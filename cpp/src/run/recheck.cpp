@@ -42,11 +42,13 @@ bool Recheck::futile() const {
          medians_[first] - medians_[0] < 2 * gaps_[0];
 }
 
-Recheck::Outcome Recheck::conclude(double lowest, bool converged, bool persist) {
+Recheck::Outcome Recheck::conclude(double lowest, bool converged, bool persist,
+                                   double least_slack) {
   constexpr Index most_attempts = 6;
   // With many variables, the distance to the minimum is many gaps. The last descent tells how many.
   const double descent = gaps_[1] > 0 ? (medians_[1] - medians_[0]) / gaps_[1] : 0.0;
-  const double slack = std::max(1e-8 * std::abs(lowest), gap_ * std::max(100.0, 3 * descent));
+  const double slack =
+      std::max({least_slack, 1e-8 * std::abs(lowest), gap_ * std::max(100.0, 3 * descent)});
   const bool agrees = latest_ <= claim_ + slack_ && lowest >= claim_ - slack_;
   const bool better = lowest < claim_;
   if (agrees || (converged && latest_ <= lowest + slack && !doubtful())) {

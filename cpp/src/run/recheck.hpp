@@ -27,7 +27,8 @@ class Recheck {
   bool active() const { return attempts_ > 0; }
   /// Judges a search that has ended; `lowest` is the run's best value. If `persist` is false, a
   /// second search that has not lowered it is not repeated.
-  Outcome conclude(double lowest, bool converged, bool persist);
+  /// Values within `least_slack` of each other count as the same.
+  Outcome conclude(double lowest, bool converged, bool persist, double least_slack);
 
   void visit(StateVisitor& visitor);
 

@@ -81,9 +81,10 @@ Verdict Run::judge(const Ranking& ranking) {
   // Discrete values never stop varying: the neighbours have been tried, and none is better.
   if (verdict == Verdict::stagnated && !space_.has_reals() && search_->integers_are_narrow())
     return Verdict::converged;
-  const bool short_of_feasible =
-      verdict == Verdict::converged && !best_.feasible && spread.coarseness > 1;
-  if ((verdict == Verdict::stagnated || short_of_feasible) && plan_.anneal && monitor_->forgive()) {
+  // On a boundary the merits level off long before the samples come within the tolerance.
+  const bool too_wide = verdict == Verdict::converged && lagrangian_->worth(1) > 0 &&
+                        spread.coarseness > 1 && space_.has_reals();
+  if ((verdict == Verdict::stagnated || too_wide) && plan_.anneal && monitor_->forgive()) {
     search_->stretch(0.25);
     return Verdict::none;
   }
@@ -103,8 +104,8 @@ Verdict Run::recheck(Verdict verdict) {
     recheck_ = {};
     return verdict;
   }
-  const Recheck::Outcome outcome =
-      recheck_.conclude(lagrangian_->merit_of_best(best_.value), converged, !may_restart());
+  const Recheck::Outcome outcome = recheck_.conclude(
+      best_.value, converged, !may_restart(), 2 * lagrangian_->worth(options.constraint_tolerance));
   if (outcome == Recheck::Outcome::believed) return Verdict::converged;
   if (outcome == Recheck::Outcome::unconfirmed) return converged ? Verdict::stagnated : verdict;
   start_search(search_->popsize(), {.point = best_point_, .width = Recheck::width});

@@ -49,7 +49,8 @@ Search::Search(const Problem& problem, Space& space, const Method& method, const
       space_(space),
       popsize_(popsize),
       categorical_(choice_counts(problem, space), popsize, problem.seed()),
-      margin_(space, popsize) {
+      integers_(space, popsize),
+      adapts_spread_(!plan.anneal && !problem.options.noisy) {
   for (Index c = 0; c < categorical_.size() && !origin.scatter; ++c) {
     const Index i = space.choices()[c];
     const bool wide = !origin.narrow && origin.width >= 1;
@@ -123,7 +124,7 @@ void Search::decoded_points(Index first, Index count, Out* out) {
 
 bool Search::update(Index generation, const Ranking& ranking) {
   prepare(generation);
-  if (strategy_ && !strategy_->update(ranking)) return false;
+  if (strategy_ && !integers_.update(*strategy_, ranking, adapts_spread_)) return false;
   categorical_.update(ranking);
   survey();
   return true;
@@ -137,7 +138,7 @@ void Search::stretch(double factor) {
 void Search::survey() {
   prepared_.reset();
   if (!strategy_) return;
-  margin_.keep(*strategy_);
+  integers_.keep_margins(*strategy_);
   spread_ = strategy_->survey();
 }
 

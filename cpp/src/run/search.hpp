@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "run/categorical.hpp"
-#include "run/integer_margin.hpp"
+#include "run/integers.hpp"
 #include "run/space.hpp"
 
 namespace natevo::detail {
@@ -30,11 +30,14 @@ class Search {
   Search(const Problem& problem, Space& space, const Method& method, const Plan& plan,
          Index popsize, Index generation, const Origin& origin);
 
+  Search(const Search&) = delete;
+  Search& operator=(const Search&) = delete;
+
   Index popsize() const { return popsize_; }
   const Spread& spread() const { return spread_; }
   const Distribution* distribution() const;
   Memory memory() { return strategy_ ? strategy_->memory() : Memory{nullptr, 0}; }
-  bool integers_are_narrow() { return !strategy_ || margin_.narrow(*strategy_); }
+  bool integers_are_narrow() { return !strategy_ || integers_.narrow(*strategy_); }
   /// How long it takes, at worst, to try an alternative of a choice once.
   Index generations_per_try() const { return categorical_.generations_per_try(); }
 
@@ -64,7 +67,9 @@ class Search {
   /// Null if there are no coordinates.
   std::unique_ptr<Strategy> strategy_;
   Categorical categorical_;
-  IntegerMargin margin_;
+  Integers integers_;
+  /// The method adapts its spread, and noise does not drown the signal for that.
+  bool adapts_spread_;
   Spread spread_{};
   std::optional<Index> prepared_;
 };

@@ -37,6 +37,7 @@ class Space {
   double value(Index j, double folded) const;
   double folded(Index j, double value) const;
   bool is_log(Index j) const { return !kinds_.empty() && kinds_[j].log; }
+  bool is_integer(Index j) const { return !kinds_.empty() && kinds_[j].integer; }
   /// `value` in the problem's float type, within the bounds of variable i.
   double representable(Index i, double value) const;
 
@@ -69,7 +70,6 @@ class Space {
     bool integer, log;
   };
 
-  bool is_integer(Index j) const { return !kinds_.empty() && kinds_[j].integer; }
   /// The bounds of the folded coordinate.
   Range range(Index j) const;
   double given_sigma(Index j) const;
