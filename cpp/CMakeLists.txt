@@ -2,8 +2,9 @@ find_package(Threads REQUIRED)
 if(NOT UNIX)
   message(FATAL_ERROR "natevo needs a POSIX system and GCC or Clang. On Windows, use WSL.")
 endif()
-# A parent project's -ffast-math would remove the tests for NaN that find failed evaluations.
-set(natevo_flags -Wall -Wextra -fno-fast-math)
+# A parent project's flags must not change results: its -march could fuse multiplications with
+# additions, and its -ffast-math would remove the tests for NaN that find failed evaluations.
+set(natevo_flags -Wall -Wextra -Wno-psabi -ffp-contract=off -fno-fast-math)
 
 # The API and the run are compiled once, for any CPU.
 file(GLOB run_sources CONFIGURE_DEPENDS src/api/*.cpp src/run/*.cpp src/shared/*.cpp)
@@ -13,8 +14,7 @@ target_include_directories(natevo
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE src)
 target_compile_features(natevo PUBLIC cxx_std_20)
-# Without fused multiply-adds, a parent project's -march does not change this part's results.
-target_compile_options(natevo PRIVATE ${natevo_flags} -ffp-contract=off)
+target_compile_options(natevo PRIVATE ${natevo_flags})
 target_compile_definitions(natevo PRIVATE NATEVO_VERSION="${PROJECT_VERSION}"
   NATEVO_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_link_libraries(natevo PRIVATE Threads::Threads)

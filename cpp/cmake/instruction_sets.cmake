@@ -22,6 +22,8 @@ set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512vl -mprefer-vector-w
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 warns about its own AVX-512 header (GCC bug 105593).
   list(APPEND flags_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
+  # It also warns inside Eigen 3.4, about a resize whose allocation fails.
+  list(APPEND natevo_flags -Wno-use-after-free)
 endif()
 
 option(NATEVO_DEBUG_KERNELS "Keep Eigen's assertions and the build's own -O level in the kernels" OFF)
