@@ -235,6 +235,34 @@ def test_an_objective_that_never_works_ends():
     assert (result.status, result.x) == ("no_finite_value", None)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_constraint_that_is_cut_off_at_0(seed):
+    clipped = at_least_0(lambda x: min(0.0, half_space(x)))
+    result = natevo.minimize(sphere, X0, constraints=clipped, seed=seed)
+    assert result.success
+    assert result.fun == pytest.approx(2, abs=1e-6)
+
+
+def test_a_constant_objective_asks_only_for_a_feasible_point():
+    ball = at_least_0(lambda x: 1 - sphere(x - 20))
+    result = natevo.minimize(lambda x: 0.0, X0, constraints=ball, seed=1)
+    assert (result.success, result.violation) == (True, 0)
+
+
+def test_single_precision():
+    result = natevo.minimize(sphere, X0, constraints=at_least_0(half_space), dtype="f4", seed=1)
+    assert result.success
+    assert result.fun == pytest.approx(2, abs=1e-5)
+
+
+def test_many_active_constraints_leave_room_to_move():
+    walls = at_least_0(lambda x: x[:15] - 1)
+    result = natevo.minimize(
+        sphere, np.full(30, 3), constraints=walls, target=15 + 1e-5, max_evals=15000, seed=1
+    )
+    assert result.success
+
+
 def test_maximize_mirrors_minimize():
     low = natevo.minimize(**HS71, seed=1)
     high = natevo.maximize(**HS71 | {"fun": lambda x: -HS71["fun"](x)}, seed=1)

@@ -37,6 +37,7 @@ Lagrangian::Lagrangian(const Problem& problem, Index popsize)
   shifts_.resize(terms_.size());
   // No more multipliers are needed than there are variables.
   least_rows_ = std::min<Index>(3 * std::min(problem.size(), size()) + 12, 400);
+  share_ = std::min(1.0, 2 / std::sqrt(static_cast<double>(problem.size())));
   patience_ = 20 + 3 * problem.size();
   resize(popsize);
 }
@@ -62,7 +63,11 @@ std::span<const double> Lagrangian::merits(const Evaluations& evaluations) {
   adapt_penalties(evaluations, best, residual);
   compute_merits(evaluations);
   const double slack = worth(std::min(tolerance_, 1e-8));
-  settled_ = typical_ < slack && residual < 1e-5 * slack && evaluations.quality(best).feasible;
+  // A constraint that is cut off at 0 can get any multiplier, but then the fit explains nothing.
+  settled_ = typical_ < slack && residual < 1e-3 * typical_ &&
+             residual < std::max(1e-5 * slack, 1e-13 * std::abs(merits_[best])) &&
+             evaluations.quality(best).feasible;
+  varied_ = varied_ || std::ranges::any_of(column(size()), [](double f) { return f != 0; });
   return merits_;
 }
 
@@ -192,6 +197,7 @@ double Lagrangian::fit_multipliers() {
   const double pull = std::max(residual(), 0.3 * pressure / std::max(active, 1.0)) / 3;
 
   for (int sweep = 0; sweep < 30; ++sweep) {
+    const double most_fit = residual();
     double largest = 0;
     for (Index k = 0; k < size(); ++k) {
       const Term& term = terms_[k];
@@ -201,6 +207,8 @@ double Lagrangian::fit_multipliers() {
         if (level < 0 && !term.equality) multipliers_[k] = 0;
         continue;
       }
+      // The fit could not make up for this distance, so the multiplier stays 0.
+      if (!term.equality && multipliers_[k] == 0 && pull * level / s < -most_fit) continue;
       // From further out no such step is feasible, and the penalty takes over.
       const double z = std::clamp(level / s, term.equality ? -far_out : -HUGE_VAL, far_out);
       const double step = (pull * z - dot(work_, column(k)) / (count * s)) / s;
@@ -232,7 +240,7 @@ void Lagrangian::adapt_penalties(const Evaluations& evaluations, Index best, dou
     double& rho = penalties_[k];
     if (rho == 0) {
       const double unit = s > 0 ? s : violation;
-      if (unit > 0) rho = (typical_ > 0 ? typical_ : 1.0) / (unit * unit);
+      if (unit > 0) rho = share_ * (typical_ > 0 ? typical_ : 1.0) / (unit * unit);
     } else if (violation > far_out * s) {
       stalled_ = 0;
       // Once its slope is well above the others, more would only make a narrow valley later.
@@ -240,12 +248,13 @@ void Lagrangian::adapt_penalties(const Evaluations& evaluations, Index best, dou
         rho *= std::min(std::sqrt(violation / (far_out * s)), 2.0);
     } else if (stalled_ > patience_ && std::abs(terms_[k].mean + shifts_[k]) < far_out * s) {
       // The search creeps along a boundary that it holds well, so the valley is too narrow.
-      if (rho * s * s > 0.01 * residual) rho *= 0.9;
+      if (rho * s * s > 0.01 * share_ * residual) rho *= 0.9;
     } else if (s > 0) {
       // A search shapes itself to any penalty that stays put, so there is a wide band without
       // change.
       const double ratio = rho * s * s / residual;
-      if (ratio < 0.5) rho *= std::min(std::pow(0.5 / ratio, 0.3), 1.25);
+      const double least = 0.5 * share_;
+      if (ratio < least) rho *= std::min(std::pow(least / ratio, 0.3), 1.25);
       if (ratio > 8) rho *= std::max(std::pow(8 / ratio, 0.3), 0.9);
     }
     // A violation that matters must not be lost in the rounding of f.
@@ -259,6 +268,7 @@ void Lagrangian::visit(StateVisitor& visitor) {
   visit_fixed(visitor, "penalties", penalties_);
   visit_fixed(visitor, "shifts", shifts_);
   visitor("typical_distance", typical_);
+  visitor("objective_varied", varied_);
   visitor("reference_residual", reference_);
   visitor.counter("residual_stalled", stalled_);
   visit_fixed(visitor, "constraint_window", window_);

@@ -28,6 +28,8 @@ class Lagrangian {
   /// The last generation lay within the tolerance, and its merits differed by far less than that is
   /// worth. They carry the rounding errors of the constraints, so they would never become equal.
   bool settled() const { return settled_; }
+  /// The objective has had different values within a generation.
+  bool objective_varied() const { return varied_; }
   /// Keeps the multipliers and penalties for a population of another size.
   void resize(Index popsize);
 
@@ -64,11 +66,13 @@ class Lagrangian {
   std::vector<double> shifts_;
   /// The usual distance of a sample from the best one, in units of f.
   double typical_ = 0;
+  /// Each penalty is one part of the merits' variation, among more as the variables grow in number.
+  double share_ = 1;
   /// The fit's residual over `typical_` when that last fell threefold, the generations since, and
   /// how many are usual.
   double reference_ = HUGE_VAL;
   Index stalled_ = 0, patience_ = 0;
-  bool settled_ = false;
+  bool settled_ = false, varied_ = false;
 
   /// The latest samples, each weighted and less the mean of its generation: a ring of `rows_` rows,
   /// stored by column, into which `seen_` have been written.

@@ -25,17 +25,18 @@ std::pair<double, double> centre_and_range(const Ranking& ranking) {
 
 }  // namespace
 
-NoiseWatch::Advice NoiseWatch::observe(const Ranking& ranking, Index block) {
+NoiseWatch::Advice NoiseWatch::observe(const Ranking& ranking, Index block, double spread) {
   const auto length = static_cast<double>(block);
-  const auto [centre, spread] = centre_and_range(ranking);
+  const auto [centre, width] = centre_and_range(ranking);
   const double before = std::exchange(stalled_range_, HUGE_VAL);
-  if (spread > 2 * before) {
+  if (width > 2 * before) {
+    widened_ = 0;
     ++rebuffs_;
     return Advice::narrow;
   }
   if (before < HUGE_VAL) rebuffs_ = 0;
   level_ += centre / length;
-  range_ += spread / length;
+  range_ += width / length;
   if (++age_ % block != 0) return Advice::keep;
 
   const double fall = last_level_ - level_;
@@ -49,12 +50,20 @@ NoiseWatch::Advice NoiseWatch::observe(const Ranking& ranking, Index block) {
   if (!(fall < 0.3 * range)) return Advice::keep;
   age_ = 0;
   stalled_range_ = range;
+  // What the search has lost since the last stall without gain, it gets back.
+  const bool gained = stalled_level_ - last_level_ > range;
+  widening_ = gained || !(spread > 0) ? 2.5 : std::clamp(1.5 * widened_ / spread, 2.5, 10.0);
+  widened_ = widening_ * spread;
+  stalled_level_ = last_level_;
   return Advice::grow;
 }
 
 void NoiseWatch::visit(StateVisitor& visitor) {
   visitor.counter("noise_age", age_);
   visitor.counter("noise_rebuffs", rebuffs_);
+  visitor("noise_stalled_level", stalled_level_);
+  visitor("noise_widened", widened_);
+  visitor("noise_widening", widening_);
   visitor("noise_level", level_);
   visitor("noise_range", range_);
   visitor("noise_last_level", last_level_);

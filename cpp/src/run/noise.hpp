@@ -24,7 +24,9 @@ class NoiseWatch {
   };
 
   /// Takes a generation with a finite value. `block` may change only after advice.
-  Advice observe(const Ranking& ranking, Index block);
+  Advice observe(const Ranking& ranking, Index block, double spread);
+  /// The factor by which the last stall called for a wider spread.
+  double widening() const { return widening_; }
 
   /// Stalls in a row at which a wider spread was not needed, so that noise was not their cause.
   Index rebuffs() const { return rebuffs_; }
@@ -38,6 +40,8 @@ class NoiseWatch {
   double level_ = 0, range_ = 0, last_level_ = 0;
   /// The range at a stall, until the generation after it.
   double stalled_range_ = HUGE_VAL;
+  /// The level at the last stall, and the spread after it, unless that was taken back.
+  double stalled_level_ = HUGE_VAL, widened_ = 0, widening_ = 1;
   Index rebuffs_ = 0;
 };
 

@@ -84,6 +84,8 @@ class Run {
   /// Returns whether the generation holds a new best point.
   bool keep_best();
 
+  /// The constraints are computed from points in single precision.
+  bool coarse_merits() const;
   Verdict learn(const Ranking& ranking);
   Verdict grope(const Ranking& ranking);
   Verdict judge(const Ranking& ranking);

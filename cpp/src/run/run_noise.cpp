@@ -9,7 +9,6 @@ namespace natevo::detail {
 namespace {
 
 constexpr double growth = 1.5;
-constexpr double widening = 2.5;
 /// After this many stalls in a row that noise did not cause, the search is too wide for its method.
 constexpr Index most_rebuffs = 4;
 
@@ -27,12 +26,12 @@ Verdict Run::adapt_to_noise(const Ranking& ranking, Verdict verdict) {
   const auto variables = static_cast<double>(watch().variables);
   const auto block = static_cast<Index>(
       std::ceil(plan_.patience * (3 + 5 * variables / static_cast<double>(popsize))));
-  const Advice advice = noise_.observe(ranking, block);
+  const Advice advice = noise_.observe(ranking, block, search_->spread().average);
   if (advice == Advice::shrink && popsize > plan_.popsize)
     resize_population(std::max(plan_.popsize, scaled_popsize(popsize, 1 / growth)));
   if (advice == Advice::narrow) {
     const bool too_wide = plan_.anneal || noise_.rebuffs() >= most_rebuffs;
-    search_->stretch((too_wide ? 0.5 : 1.0) / widening);
+    search_->stretch((too_wide ? 0.5 : 1.0) / noise_.widening());
   }
   if (advice != Advice::grow) return Verdict::none;
 
@@ -43,7 +42,7 @@ Verdict Run::adapt_to_noise(const Ranking& ranking, Verdict verdict) {
   if ((popsize >= ample_popsize() && !budget) || !fits(plan_, problem_, space_, larger))
     return noise_.rebuffs() < most_rebuffs ? Verdict::converged : Verdict::stagnated;
   if (3 * larger <= budget_left() - reserve()) resize_population(larger);
-  search_->stretch(widening);
+  search_->stretch(noise_.widening());
   return Verdict::none;
 }
 

@@ -17,6 +17,10 @@ Watch Run::watch() const {
           .idle_blocks = has_remedy ? 2 : 5};
 }
 
+bool Run::coarse_merits() const {
+  return problem_.single_precision() && !problem_.options.constraints.empty();
+}
+
 Verdict Run::learn(const Ranking& ranking) {
   if (ranking.size == 1) return ranking.finite == 1 ? Verdict::converged : Verdict::no_finite_value;
   const bool telling =
@@ -78,6 +82,9 @@ Verdict Run::judge(const Ranking& ranking) {
       best, middle, spread, !options.noisy && may_restart() ? incumbent_ : HUGE_VAL, hold);
   if (options.noisy) return adapt_to_noise(ranking, verdict);
   if (space_.has_reals() && lagrangian_->settled() && !hold) return Verdict::converged;
+  // Rounding errors above the tolerance keep the merits from settling.
+  if (verdict == Verdict::stagnated && coarse_merits() && middle - best < 1e-6 * std::abs(best))
+    return Verdict::converged;
   // Discrete values never stop varying: the neighbours have been tried, and none is better.
   if (verdict == Verdict::stagnated && !space_.has_reals() && search_->integers_are_narrow())
     return Verdict::converged;
@@ -104,8 +111,11 @@ Verdict Run::recheck(Verdict verdict) {
     recheck_ = {};
     return verdict;
   }
-  const Recheck::Outcome outcome = recheck_.conclude(
-      best_.value, converged, !may_restart(), 2 * lagrangian_->worth(options.constraint_tolerance));
+  // The best point gains from the tolerance and from rounding, and the merits do not.
+  const double violation = lagrangian_->settled() ? options.constraint_tolerance : best_.violation;
+  const double slack =
+      2 * lagrangian_->worth(violation) + (coarse_merits() ? 1e-6 * std::abs(best_.value) : 0.0);
+  const Recheck::Outcome outcome = recheck_.conclude(best_.value, converged, !may_restart(), slack);
   if (outcome == Recheck::Outcome::believed) return Verdict::converged;
   if (outcome == Recheck::Outcome::unconfirmed) return converged ? Verdict::stagnated : verdict;
   start_search(search_->popsize(), {.point = best_point_, .width = Recheck::width});
@@ -114,6 +124,10 @@ Verdict Run::recheck(Verdict verdict) {
 
 void Run::conclude(Verdict verdict) {
   if (verdict_ == Verdict::none && verdict != Verdict::none) verdict = recheck(verdict);
+  // With a constant objective, any feasible point is the answer.
+  if (verdict == Verdict::flat && informed_ && best_.feasible &&
+      !problem_.options.constraints.empty() && !lagrangian_->objective_varied())
+    verdict = Verdict::converged;
   if (verdict_ == Verdict::none && verdict != Verdict::none) {
     verdict_ = verdict;
     if (problem_.options.noisy) keep_noisy_answer();
