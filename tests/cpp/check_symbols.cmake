@@ -3,7 +3,7 @@
 # The linker keeps one copy of each inline function and template. If an object that was compiled for
 # one instruction set offers such a symbol under a name that other code uses too, a CPU without AVX
 # may run the AVX copy, or the application's Eigen may be mixed with the library's. So every symbol
-# of such an object must carry the set's name, and none may run when the program starts.
+# of such an object must carry the set's name, and no wide code may run when the program starts.
 cmake_minimum_required(VERSION 3.20)
 
 execute_process(COMMAND ${NM} --defined-only ${LIBRARY} OUTPUT_VARIABLE listing
@@ -21,8 +21,11 @@ foreach(object IN LISTS objects)
   string(REGEX MATCHALL " [TWi] [^\n]+" leaks "${object}")
   # Clang's helper only calls std::terminate.
   list(FILTER leaks EXCLUDE REGEX "${name}|__clang_call_terminate")
-  string(REGEX MATCHALL "_GLOBAL__sub_I[^\n]+" initializers "${object}")
-  foreach(symbol IN LISTS leaks initializers)
+  if(NOT name STREQUAL "baseline")
+    string(REGEX MATCHALL "_GLOBAL__sub_I[^\n]+" initializers "${object}")
+    list(APPEND leaks ${initializers})
+  endif()
+  foreach(symbol IN LISTS leaks)
     message(SEND_ERROR "${name} code can be reached from outside through ${symbol}")
   endforeach()
 endforeach()
