@@ -216,7 +216,8 @@ def test_a_failed_constraint_is_a_failed_evaluation(failure):
 
 
 @pytest.mark.parametrize("outside", [math.nan, -math.inf])
-def test_an_objective_that_works_only_where_feasible(outside):
+@pytest.mark.parametrize("seed", range(8))
+def test_an_objective_that_works_only_where_feasible(outside, seed):
     def ball(x):
         return 0.25 - sphere(x - 20)
 
@@ -224,7 +225,7 @@ def test_an_objective_that_works_only_where_feasible(outside):
         lambda x: sphere(x - 20.1) if ball(x) >= 0 else outside,
         X0,
         constraints=at_least_0(ball),
-        seed=1,
+        seed=seed,
     )
     assert result.success
     assert result.x == pytest.approx(20.1)
@@ -235,7 +236,7 @@ def test_an_objective_that_never_works_ends():
     assert (result.status, result.x) == ("no_finite_value", None)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(15))
 def test_a_constraint_that_is_cut_off_at_0(seed):
     clipped = at_least_0(lambda x: min(0.0, half_space(x)))
     result = natevo.minimize(sphere, X0, constraints=clipped, seed=seed)

@@ -89,6 +89,9 @@ void Lagrangian::compute_merits(const Evaluations& evaluations) {
 }
 
 std::span<const double> Lagrangian::violations(const Evaluations& evaluations) {
+  // The method's memory is about to take values that are not merits.
+  kept_values_.clear();
+  kept_constraints_.clear();
   work_.assign(evaluations.size(), 0.0);
   for (Index row = 0; row < evaluations.size(); ++row) {
     for (Index k = 0; k < size(); ++k) {
@@ -148,7 +151,8 @@ void Lagrangian::weigh(const Evaluations& evaluations, Index best) {
   if (*middle > 0) typical_ = typical_ > 0 ? std::min(*middle, 4 * typical_) : *middle;
   for (double& weight : weights_) {
     const double ratio = typical_ > 0 || weight == HUGE_VAL ? weight / (4 * typical_) : 0.0;
-    weight = 1 / (1 + ratio * ratio * ratio * ratio);
+    // What a tiny weight left of a sample would pass for a tiny slope, and get a huge multiplier.
+    weight = ratio < 2 ? 1 / (1 + ratio * ratio * ratio * ratio) : 0.0;
   }
 }
 
@@ -204,7 +208,7 @@ double Lagrangian::fit_multipliers() {
       const double s = term.deviation;
       const double level = term.mean + shifts_[k];
       if (!(s > 0 && s < HUGE_VAL)) {
-        if (level < 0 && !term.equality) multipliers_[k] = 0;
+        if (level <= 0 && !term.equality) multipliers_[k] = 0;
         continue;
       }
       // The fit could not make up for this distance, so the multiplier stays 0.

@@ -157,8 +157,8 @@ void Run::keep_usable() {
 }
 
 bool Run::steer() {
-  // An objective that fails everywhere must still come to an end.
-  if (informed_ || steered_ >= 100 + 20 * watch().variables) return false;
+  // One such generation can come by chance, and an objective that fails everywhere must end.
+  if ((informed_ && blind_ == 0) || steered_ >= 100 + 20 * watch().variables) return false;
   const Ranking ranking = ranker_.rank(lagrangian_->violations(current_));
   const double least = ranking.values[ranking.order[0]];
   if (least == 0 || least == ranking.values[ranking.order[ranking.size - 1]]) return false;
