@@ -32,7 +32,7 @@ class Comparison:
                     yield name, runs, dimension, shared
 
 
-def _table(header: list[str], rows: list[list[str]]) -> str:
+def table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
@@ -66,7 +66,7 @@ def summary(comparison: Comparison) -> str:
     return (
         f"## {comparison.suite}\n\n"
         f"The peer's evaluations over those of {comparison.name}; above 1, the peer needs more. "
-        f"Pairs are {comparison.name} / peer.\n\n{_table(header, rows)}\n"
+        f"Pairs are {comparison.name} / peer.\n\n{table(header, rows)}\n"
     )
 
 
@@ -82,4 +82,4 @@ def per_function(comparison: Comparison) -> str:
                 [*labels, _ratio(ours, peer, cases), _both(reached, ".2f"), _both(medians, ".0f")]
             )
     header = ["Peer", "d", "Function", "Ratio", "Targets reached", "Median evaluations to 1e-8"]
-    return _table(header, rows) + "\n"
+    return table(header, rows) + "\n"
