@@ -44,6 +44,11 @@ Verdict Monitor::observe(double best, double median, const Spread& spread, doubl
   widest_gap_ = std::max(widest_gap_, last_gap_);
   if (watch_.has_reals && spread.coarseness <= 1 && !hold) return Verdict::converged;
 
+  // With an unused variable the spread never converges, and values near 0 fall until they
+  // underflow.
+  const bool underflowing = last_gap_ > 0 && last_gap_ < 1e-100 * std::min(1e-100, progress());
+  if (watch_.has_reals && underflowing && !hold) return Verdict::converged;
+
   level_.extend(best, median, [](double low) {
     return 16 * std::numeric_limits<double>::epsilon() * std::abs(low);
   });
@@ -52,8 +57,16 @@ Verdict Monitor::observe(double best, double median, const Spread& spread, doubl
     if (watch_.has_reals && at_resolution(spread, 1e-6)) return Verdict::converged;
     // On a true plateau, and among discrete values, a rare sample may still find a way down.
     if (!watch_.has_reals && level_.length >= 10 + 5 * watch_.variables) return Verdict::converged;
-    if (watch_.has_reals && level_.length >= std::clamp<Index>(block_, 10, 50))
-      return Verdict::flat;
+    if (watch_.has_reals && level_.length >= std::clamp<Index>(block_, 10, 50)) {
+      // Values that drew together over ten decades first have gone level by cancellation.
+      return last_gap_ > 0 && widest_gap_ > 1e10 * last_gap_ ? Verdict::converged : Verdict::flat;
+    }
+  }
+
+  // An objective that cancels digits has more rounding error than that, and never goes level.
+  close_.extend(best, median, [](double low) { return 1e-12 * std::abs(low); });
+  if (close_.length >= block_ && watch_.has_reals && at_resolution(spread, 1e-12)) {
+    return Verdict::converged;
   }
 
   if (incumbent < HUGE_VAL) {
@@ -110,6 +123,7 @@ void Monitor::visit(StateVisitor& visitor) {
   visitor("last_gap", last_gap_);
   visitor("widest_gap", widest_gap_);
   level_.visit(visitor);
+  close_.visit(visitor);
   hopeless_.visit(visitor);
   visit_fixed(visitor, "block_bests", bests_);
   visit_fixed(visitor, "block_medians", medians_);

@@ -80,7 +80,7 @@ class Monitor {
   double first_median_ = 0, lowest_ = HUGE_VAL;
   /// The distance from best to median: the latest that was not 0, and the largest.
   double last_gap_ = 0, widest_gap_ = 0;
-  Streak level_, hopeless_;
+  Streak level_, close_, hopeless_;
   static constexpr Index most_samples = 32;
   std::array<double, most_samples> bests_{}, medians_{};
   double best_record_ = HUGE_VAL, median_record_ = HUGE_VAL, coarseness_record_ = HUGE_VAL;
