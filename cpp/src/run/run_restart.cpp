@@ -30,8 +30,12 @@ void Run::restart_if_allowed() {
       verdict_ == Verdict::singular || search_->popsize() == 1) {
     return;
   }
+  // The best point says where good values lie, and x0 keeps the searches from all ending there.
+  std::vector<double> centre = problem_.x0;
+  for (std::size_t i = 0; i < best_point_.size(); ++i)
+    centre[i] += (best_point_[i] - centre[i]) / 2;
   start_search(doubled_popsize(most_restart_growth).value_or(search_->popsize()),
-               {.point = problem_.x0, .scatter = true});
+               {.point = centre, .scatter = true});
   ++restarts_;
   verdict_ = Verdict::none;
   incumbent_ = best_.feasible ? best_.value : HUGE_VAL;
