@@ -1,5 +1,6 @@
 // NES whose sampled-Fisher solve runs over an archive of recent evaluations. Each generation takes
-// a rank step, then a step on the fitted model, as long as the model has earned trust.
+// a rank step, then a step on the fitted model, as far as the model has earned trust. The parts are
+// in archive/, and docs/archive-nes.md has the method on a page.
 #include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
@@ -8,8 +9,10 @@
 #include "kernels/normal.hpp"
 #include "kernels/spectrum.hpp"
 #include "methods/archive/archive.hpp"
+#include "methods/archive/chart.hpp"
 #include "methods/archive/model.hpp"
 #include "methods/archive/rank_step.hpp"
+#include "methods/archive/trust.hpp"
 #include "methods/archive/trust_region.hpp"
 #include "methods/base/dense_strategy.hpp"
 #include "methods/methods.hpp"
@@ -18,51 +21,49 @@
 namespace natevo::detail::NATEVO_ISA {
 namespace {
 
+/// A fit costs the cube of this, so the limit keeps it near the cost of the rest of a generation.
 Index archive_capacity(Index d, Index lambda) {
-  const Index p = (d + 1) * (d + 2) / 2;
-  return std::min(std::max({3 * p / 2, 3 * lambda / 2, Index{15}}), std::max<Index>(350, 3 * d));
+  const Index wanted = std::max(std::max(2 * quadratic_terms(d), 3 * lambda / 2), Index{15});
+  return std::min(wanted, std::max(Index{300}, 3 * d));
 }
 
 class ArchiveNes final : public DenseStrategy {
  public:
   ArchiveNes(const ArchiveNES& settings, const Setup& setup)
       : DenseStrategy(setup, false),
+        rounding(setup.rounding),
         chi(expected_length(d)),
+        // A short step keeps the spread wide, which smooths a rugged function as a larger
+        // population would. On a smooth one the model moves the mean.
+        eta_m(settings.model ? 0.5 : 1),
         rank_step(d, lambda),
         archive(d, settings.model ? archive_capacity(d, lambda) : 0),
-        newton(Array<double>::Zero(d)) {}
+        units(scale),
+        newton_x(Array<double>::Zero(d)),
+        newton_z(Vector::Zero(d)) {}
 
   void prepare(std::uint64_t generation) override {
     normal_rows({seed, generation, samples_channel}, 0, lambda, d, Z.data());
     orthogonalise();
     multiply(Y, Z, Bt, 1, 0, threads);
-    if (has_newton) Y.row(0) = newton / (sigma * scale);
+    if (!has_newton) return;
+    Y.row(0) = newton_x / (sigma * scale);
+    // In the rank step, a long step must not count for more than a sample could.
+    Z.row(0) = newton_z / std::max(1.0, newton_z.norm() / (chi + 1));
   }
 
   bool update(const Ranking& ranking) override {
-    const bool won =
-        has_newton && ranking.order[0] == 0 && (archive.values().array() > ranking.values[0]).all();
-    if (archive.capacity() > 0) remember(ranking);
-    double length = 0;
-    if (has_newton) {
-      Z.row(0) = Y.row(0) * inverse_shape();
-      length = Z.row(0).norm() / chi;
-      Z.row(0) /= std::max(1.0, length * chi / (chi + 1));
-    }
-    rank_step.compute(Z, ranking);
-    move_mean(won ? Vector(Y.row(0)) : Vector(Bt.transpose() * rank_step.delta));
-    sigma *= std::exp(rank_step.log_size);
-    work.resize(lambda + 1, d);
-    multiply(work, rank_step.V, Bt, 1, 0, threads);
-    exponential.apply(Bt, rank_step.V, work, rank_step.w, rank_step.shift, threads);
+    const Trial trial = has_newton ? judge_newton_point(ranking) : Trial{};
+    if (has_newton) trust.note_trial(trial);
+    has_newton = false;
+    remember(ranking);
+    follow_ranks(ranking, trial.won);
 
-    const bool fitted = fit();
-    if (has_newton && !won) radius = std::max(std::min(radius, 3.0) / 2, 0.5);
-    if (won && length > 0.9 * radius) {
-      radius = std::min(2 * radius, fitted && model.tau >= 0.99 ? 1e3 : 3.0);
-    }
-    has_newton = fitted;
-    if (fitted) follow_model(won ? std::clamp(length, 0.1, 1.0) : 1.0);
+    if (!trust.note_generation(ranking) || archive.size() < d + 2) return true;
+    Array<double> spread(d);
+    if (box != nullptr) deviations(0, d, spread.data());
+    const Chart chart(box, m, spread);
+    if (fit(chart)) follow_model(chart, trust.note_fit(model.tau, trial), trial);
     return true;
   }
 
@@ -72,9 +73,11 @@ class ArchiveNes final : public DenseStrategy {
     DenseStrategy::visit(visitor);
     rank_step.visit(visitor);
     archive.visit(visitor);
+    trust.visit(visitor);
+    visitor("units", units.data(), d);
     visitor("has_newton_point", has_newton);
-    visitor("newton_step", newton.data(), d);
-    visitor("radius", radius);
+    visitor("newton_step", newton_x.data(), d);
+    visitor("newton_draw", newton_z.data(), d);
   }
 
  private:
@@ -89,7 +92,12 @@ class ArchiveNes final : public DenseStrategy {
     }
   }
 
-  Matrix inverse_shape() const { return Bt.inverse(); }
+  Trial judge_newton_point(const Ranking& ranking) const {
+    const double value = ranking.values[0];
+    return {.won = ranking.order[0] == 0 && (archive.values().array() > value).all(),
+            .came_last = value >= ranking.values[ranking.order[lambda - 1]],
+            .length = newton_z.norm() / chi};
+  }
 
   void remember(const Ranking& ranking) {
     const Index count = std::min(ranking.finite, archive.capacity());
@@ -97,70 +105,111 @@ class ArchiveNes final : public DenseStrategy {
     for (Index i = lambda - 1, at = first + count; at > first; --i) {
       if (ranking.values[i] == HUGE_VAL) continue;
       VectorMap(archive.point(--at), d) = m + sigma * scale * Y.row(i).transpose().array();
+      if (rounding != nullptr) rounding->round(archive.point(at));
       archive.value(at) = ranking.values[i];
     }
   }
 
-  bool fit() {
-    const Index n = archive.size();
-    if (n < d + 2) return false;
-    work = (archive.points().array().rowwise() - m.transpose()).rowwise() /
-           (sigma * scale).transpose();
-    Matrix points(n, d);
-    multiply(points, work, inverse_shape());
-    return model.fit(points, {archive.values().data(), n}, Bt,
-                     std::min(n, std::max<Index>(15, lambda)));
+  void follow_ranks(const Ranking& ranking, bool to_newton_point) {
+    rank_step.compute(Z, ranking);
+    if (to_newton_point) {
+      move_mean(Y.row(0));
+    } else {
+      move_mean(eta_m * (Bt.transpose() * rank_step.delta));
+    }
+    sigma *= std::exp(rank_step.log_size);
+    shaped.resize(lambda + 1, d);
+    multiply(shaped, rank_step.V, Bt, 1, 0, threads);
+    exponential.apply(Bt, rank_step.V, shaped, rank_step.w, rank_step.shift, threads);
   }
 
-  /// Moves the distribution as far as the model is trusted, and places the next Newton point.
-  void follow_model(double shrink) {
-    const double trust = std::clamp((model.tau - 0.5) / 0.4, 0.0, 1.0);
+  bool fit(const Chart& chart) {
+    const Index n = archive.size();
+    positions = archive.points();
+    chart.locate(positions);
+    positions.array().rowwise() *= (sigma * scale).inverse().transpose().eval();
+    inverse = Bt.inverse();
+    points.resize(n, d);
+    multiply(points, positions, inverse, 1, 0, threads);
+    const Matrix A = Bt * (chart.slope * scale / units).matrix().asDiagonal();
+    return model.fit(points, {archive.values().data(), n}, A,
+                     std::min(n, std::max(Index{15}, lambda)));
+  }
+
+  /// The factor for each principal axis that takes the model `a` of the way to being round.
+  Array<double> rounder(const Vector& g, const Vector& h, double a) const {
+    const double share = std::min(1.0, real(archive.size()) / real(quadratic_terms(d)));
+    // Small curvatures are the least certain, the more so with fewer points than terms, and on a
+    // plain slope all of them are rounding error.
+    const double typical = h.mean() + 0.002 * g.norm() / chi;
+    const Array<double> logs = (h.array() / typical + 1.03 - share).log();
+    return (-0.3 * a * share * (logs - logs.mean())).exp();
+  }
+
+  /// Moves the distribution with trust `a`, and places the next Newton point.
+  void follow_model(const Chart& chart, double a, const Trial& trial) {
+    // From here on z is in the model's principal axes, and a ridge counts as a valley.
     Vector h;
     Matrix axes;
     symmetric_spectrum(model.H, h, axes);
-    Vector g = axes * model.g;
-    const Vector step = trust * trust_region_step(g, h, chi);
-    move_mean(Bt.transpose() * (axes.transpose() * step));
-    g += h.cwiseProduct(step);
+    h = h.cwiseAbs();
+    const Vector g = axes * model.g;
+    Matrix along(d, d);
+    multiply(along, axes, Bt, 1, 0, threads);
+    const Matrix to_chart = (sigma * scale).matrix().asDiagonal() * along.transpose();
+    const auto bounded = to_chart.topRows(chart.low.size());
 
-    Array<double> logs = (h.array().abs() + 1e-300).log();
-    logs = (logs - logs.mean()).min(std::log(30.0)).max(-std::log(30.0));
-    const double share = std::min(1.0, real(2 * archive.size()) / real((d + 1) * (d + 2)));
-    const Array<double> stretch = (-trust / 4 * square(share) * (logs - logs.mean())).exp();
-    const double size = std::pow(shrink, trust / 2);
-    if (trust > 0) {
-      Matrix T(d, d);
-      work = stretch.matrix().asDiagonal() * axes;
-      multiply(T, axes.transpose(), work, 1, 0, threads);
-      work = Bt;
-      multiply(Bt, T, work, 1, 0, threads);
-      sigma *= size;
-      g.array() *= size * stretch;
-      h.array() *= (size * stretch).square();
-    }
-    const Vector z = axes.transpose() * trust_region_step(g, h, radius * chi);
-    newton = sigma * scale * (Bt.transpose() * z).array();
+    // On a bound half the samples would be folded, so only a Newton point goes all the way.
+    const Walls short_of_bounds{bounded, chart.low / 5, chart.high / 5};
+    const Vector centre =
+        (trust.near_failures() ? 0 : a) * trust_region_step(g, h, 0.7 * chi, short_of_bounds);
+    const Array<double> stretch = rounder(g, h, a);
+    const double size = trial.won ? std::pow(std::clamp(trial.length, 0.06, 1.4), a / 4) : 1;
+
+    const Array<double> T = size * stretch;
+    const Array<double> offset = bounded * centre;
+    const Walls bounds{bounded * T.matrix().asDiagonal(), chart.low - offset, chart.high - offset};
+    const Vector z = trust_region_step(T * (g + h.cwiseProduct(centre)).array(),
+                                       T.square() * h.array(), trust.radius() * chi, bounds);
+    const Array<double> move = chart.step_to(to_chart * centre);
+    newton_x = chart.step_to(to_chart * (centre + T.matrix().cwiseProduct(z))) - move;
+    // The chart is bent near a bound, so the draw is found from the step.
+    const Vector unmoved = axes * (inverse.transpose() * (newton_x / (sigma * scale)).matrix());
+    newton_z = axes.transpose() * (unmoved.array() / T).matrix();
+    has_newton = std::isfinite(newton_z.squaredNorm() + stretch.sum());
+    if (!has_newton || a == 0) return;
+
+    m += move;
+    sigma *= size;
+    along = (stretch - 1).matrix().asDiagonal() * along;
+    multiply(Bt, axes.transpose(), along, 1, 1, threads);
   }
 
-  double chi;
+  const Rounding* rounding;
+  double chi, eta_m;
   RankStep rank_step;
   Archive archive;
-  /// The first sample is the model's minimiser, at m + newton, within `radius` typical lengths.
+  Trust trust;
+  /// The first `scale`, before the box or the run changed it: the caller's idea of round.
+  Array<double> units;
+  /// The first sample is the model's minimiser. It is kept as a step in x, which stretch() leaves
+  /// where it is, and as the draw that stands for it in the rank step.
   bool has_newton = false;
-  Array<double> newton;
-  double radius = 2;
+  Array<double> newton_x;
+  Vector newton_z;
 
   ArchiveModel model;
   ExponentialStep exponential;
-  Matrix work;
+  Matrix shaped, positions, points, inverse;
 };
 
 }  // namespace
 
-Plan plan(const ArchiveNES& /*settings*/, Index d) {
+Plan plan(const ArchiveNES& settings, Index d) {
   return {.create = create<ArchiveNes, ArchiveNES>,
-          .footprint = [](double n, double lambda) { return 40 * n * n + 5 * lambda * n + 1e6; },
-          .popsize = default_popsize(d)};
+          .footprint = [](double n, double lambda) { return 50 * n * n + 6 * lambda * n + 2e5; },
+          // Each generation brings one Newton point, so small generations pay.
+          .popsize = settings.model ? std::min(default_popsize(d), 4 + d / 4) : default_popsize(d)};
 }
 
 }  // namespace natevo::detail::NATEVO_ISA

@@ -100,6 +100,12 @@ Plan checked_plan(const Method& method, const Problem& problem, const Space& spa
   }
   if (plan.objection != nullptr) reject(plan.objection);
 
+  // A model is less reliable on these problems, so the ranks have to carry the search.
+  const bool rough =
+      problem.options.noisy || !problem.options.constraints.empty() || !space.integers().empty();
+  if (rough && std::holds_alternative<ArchiveNES>(method.settings) && d > 0) {
+    plan.popsize = std::max(plan.popsize, default_popsize(d));
+  }
   if (!space.choices().empty()) {
     plan.popsize = std::max(plan.popsize, 2 + default_popsize(d + std::ssize(space.choices())));
   }

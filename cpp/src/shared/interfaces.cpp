@@ -9,6 +9,7 @@
 namespace natevo::detail {
 
 Coordinates::~Coordinates() = default;
+Rounding::~Rounding() = default;
 Strategy::~Strategy() = default;
 Memory Strategy::memory() { return {nullptr, 0}; }
 StateVisitor::~StateVisitor() = default;

@@ -51,6 +51,14 @@ class Coordinates {
   virtual Coordinate at(Index j) const = 0;
 };
 
+/// For a method that keeps its samples: integers are not evaluated where they were drawn.
+class Rounding {
+ public:
+  virtual ~Rounding();
+  /// Moves an unfolded sample to where it was evaluated. Valid during Strategy::update.
+  virtual void round(double* sample) const = 0;
+};
+
 struct Setup {
   Index dimension;
   Index popsize;
@@ -63,6 +71,8 @@ struct Setup {
   const Coordinates* start;
   /// A Box of the method's float type that outlives it, or null without bounds.
   const void* box;
+  /// Outlives the method, or is null without integers.
+  const Rounding* rounding = nullptr;
 };
 
 /// The size of the search distribution, for the stopping rules.

@@ -27,27 +27,34 @@ RankStep::RankStep(Index dimension, Index popsize)
   bad /= -bad.sum();
   const double n = real(d);
   mu = 1 / good.squaredNorm();
-  c_1 = 2 / (square(n + 1.3) + mu);
-  c_mu = std::min(1 - c_1, 2 * (mu - 1.75 + 1 / mu) / (square(n + 2) + mu));
+  c_1 = 1.5 / (square(n + 1.3) + mu);
+  c_mu = std::min(1 - c_1, 2.6 * (mu - 1.75 + 1 / mu) / (square(n + 2) + mu));
   bad *= std::min(1 + c_1 / c_mu, 1 + 2 / bad.squaredNorm() / (mu + 2));
   c_s = (mu + 2) / (n + mu + 3);
   c_c = (4 + mu / n) / (n + 4 + 2 * mu / n);
-  d_s = 1 + c_s + 2 * std::max(0.0, std::sqrt((mu - 1) / (n + 1)) - 1);
+  d_s = 1.3 * (1 + c_s + 2 * std::max(0.0, std::sqrt((mu - 1) / (n + 1)) - 1));
 }
 
 void RankStep::compute(const Matrix& Z, const Ranking& ranking) {
   const double n = real(d);
   ranking.assign(good.data(), u.data());
   ranking.assign(bad.data(), v.data());
+  // With few samples, failures reach the better half. They must not draw the mean in among them.
+  if (ranking.finite < lambda) {
+    for (Index i = ranking.finite; i < lambda; ++i) u[ranking.order[i]] = 0;
+    u /= u.sum();
+  }
   delta.noalias() = Z.transpose() * u;
+  // Ties even out the weights, which shortens delta.
+  const double mu_u = 1 / u.squaredNorm();
 
-  p_s = (1 - c_s) * p_s + std::sqrt(c_s * (2 - c_s) * mu) * delta;
+  p_s = (1 - c_s) * p_s + std::sqrt(c_s * (2 - c_s) * mu_u) * delta;
   p_s_variance = square(1 - c_s) * p_s_variance + c_s * (2 - c_s);
   const double length = p_s.norm() / expected_length(d);
   // While sigma is far too small, the path says nothing about the shape.
   const bool steady = length < (1.4 + 2 / (n + 1)) * std::sqrt(p_s_variance);
   p_c *= 1 - c_c;
-  if (steady) p_c += std::sqrt(c_c * (2 - c_c) * mu) * delta;
+  if (steady) p_c += std::sqrt(c_c * (2 - c_c) * mu_u) * delta;
 
   V.topRows(lambda) = Z;
   V.row(lambda) = p_c;

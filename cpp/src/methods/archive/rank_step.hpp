@@ -6,8 +6,9 @@
 
 namespace natevo::detail::NATEVO_ISA {
 
-/// The step that uses ranks alone: xNES with the evolution paths, the negative weights and the
-/// rates of CMA-ES (Hansen, 2016). All of it is in the coordinates z of the current distribution.
+/// The step that uses ranks alone: xNES with the evolution paths, the negative weights and nearly
+/// the rates of CMA-ES (Hansen, 2016). All of it is in the coordinates z of the current
+/// distribution.
 class RankStep {
  public:
   RankStep(Index dimension, Index popsize);

@@ -1,0 +1,73 @@
+#include "methods/archive/chart.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/box.hpp"
+
+namespace natevo::detail::NATEVO_ISA {
+
+Chart::Chart(const Box<double>* box, const Array<double>& mean, const Array<double>& deviations)
+    : slope(Array<double>::Ones(mean.size())), box_(box), mean_(mean) {
+  if (box == nullptr) return;
+  const Index d = mean.size();
+  folded_mean_ = image_ = mean;
+  fold(*box, 0, d, folded_mean_.data());
+  settled_.resize(d);
+  low.setConstant(d, -HUGE_VAL);
+  high.setConstant(d, HUGE_VAL);
+  for (Index j = 0; j < d; ++j) {
+    const double a = box->margin[j];
+    const double left = box->low[j] - a;
+    const double right = box->high[j] + a;
+    double& t = image_[j];
+    t -= box->period[j] * std::round((t - box->centre[j]) * box->frequency[j]);
+    const bool mirrored = t < left || t > right;
+    if (mirrored) t = 2 * (t < left ? left : right) - t;
+
+    const double to_fold = std::min(t - left, right - t);
+    settled_[j] = to_fold < 3 * deviations[j] && deviations[j] < 0.03 * a;
+    // At the fold itself the slope is 0, so it is averaged over the samples.
+    slope[j] = (mirrored ? -1 : 1) * std::min(1.0, std::hypot(to_fold, deviations[j]) / (2 * a));
+    if (settled_[j]) continue;
+    const double below = (box->low[j] - folded_mean_[j]) / slope[j];
+    const double above = (box->high[j] - folded_mean_[j]) / slope[j];
+    low[j] = std::min(below, above);
+    high[j] = std::max(below, above);
+  }
+  slope = settled_.select(1.0, slope);
+}
+
+void Chart::locate(Matrix& points) const {
+  if (box_ == nullptr) {
+    points.array().rowwise() -= mean_.transpose();
+    return;
+  }
+  Array<double> folded;
+  for (Index i = 0; i < points.rows(); ++i) {
+    auto point = points.row(i).transpose().array();
+    folded = point;
+    fold(*box_, 0, folded.size(), folded.data());
+    point = settled_.select(point - mean_, (folded - folded_mean_) / slope);
+  }
+}
+
+Array<double> Chart::step_to(const Array<double>& position) const {
+  Array<double> step = position;
+  for (Index j = 0; box_ != nullptr && j < step.size(); ++j) {
+    if (settled_[j]) continue;
+    const double a = box_->margin[j];
+    const double least = box_->low[j];
+    const double most = box_->high[j];
+    double t = folded_mean_[j] + slope[j] * position[j];
+    if (t < least + a) {
+      t = least - a + 2 * std::sqrt(a * std::max(t - least, 0.0));
+    } else if (t > most - a) {
+      t = most + a - 2 * std::sqrt(a * std::max(most - t, 0.0));
+    }
+    step[j] = slope[j] < 0 ? image_[j] - t : t - image_[j];
+  }
+  return step;
+}
+
+}  // namespace natevo::detail::NATEVO_ISA

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "kernels/eigen.hpp"
+#include "shared/strategy.hpp"
+
+namespace natevo::detail::NATEVO_ISA {
+
+/// The coordinates in which the model sees the search, with the mean at 0.
+///
+/// The search is unfolded, and there a smooth objective has a crease wherever the box folds. So the
+/// chart follows the folded variable, which the objective sees, scaled to agree with the unfolded
+/// one at the mean. The exception is a coordinate that has settled on a bound: in the rounded edge
+/// the unfolded objective is smooth and has a minimum.
+class Chart {
+ public:
+  /// `box` may be null, and then `deviations` is not read.
+  Chart(const Box<double>* box, const Array<double>& mean, const Array<double>& deviations);
+
+  /// Turns unfolded points, one per row, into positions on the chart.
+  void locate(Matrix& points) const;
+  /// The unfolded step from the mean to a position, or to the nearest one within the bounds.
+  Array<double> step_to(const Array<double>& position) const;
+
+  /// The positions of the bounds: infinite where a coordinate has settled, and empty without a box.
+  Array<double> low, high;
+  /// The change of each folded variable per unit of position.
+  Array<double> slope;
+
+ private:
+  const Box<double>* box_;
+  Array<double> mean_, folded_mean_;
+  /// The mean's mirror image between the two folds nearest to the box.
+  Array<double> image_;
+  Eigen::Array<bool, Eigen::Dynamic, 1> settled_;
+};
+
+}  // namespace natevo::detail::NATEVO_ISA

@@ -1,0 +1,54 @@
+#include "methods/archive/trust.hpp"
+
+#include <algorithm>
+
+namespace natevo::detail::NATEVO_ISA {
+namespace {
+
+constexpr double least_radius = 0.75;
+constexpr double most_radius = 4;
+/// The radius for a model that ranks its points without a fault.
+constexpr double most_exact_radius = 1000;
+constexpr double least_credit = 0.4;
+constexpr Index doubts_per_rest = 4;
+constexpr Index longest_rest = 8;
+constexpr Index wary_generations = 10;
+
+/// 0 up to `low`, 1 from `high` on.
+double ramp(double value, double low, double high) {
+  return std::clamp((value - low) / (high - low), 0.0, 1.0);
+}
+
+}  // namespace
+
+void Trust::note_trial(const Trial& trial) {
+  credit_ += ((trial.came_last ? 0 : 1) - credit_) / 4;
+  if (!trial.won) radius_ = std::max(0.6 * std::min(radius_, most_radius), least_radius);
+}
+
+bool Trust::note_generation(const Ranking& ranking) {
+  wary_ = ranking.finite < ranking.size ? wary_generations : std::max<Index>(wary_ - 1, 0);
+  if (rest_ == 0) return true;
+  --rest_;
+  return false;
+}
+
+double Trust::note_fit(double tau, const Trial& trial) {
+  if (trial.won && trial.length > 0.9 * radius_) {
+    radius_ = std::min(2 * radius_, tau >= 0.99 ? most_exact_radius : most_radius);
+  }
+  const bool useful = trial.won || (tau > 0.3 && credit_ > least_credit);
+  doubt_ = useful ? 0 : std::min(doubt_ + 1, doubts_per_rest * longest_rest);
+  rest_ = doubt_ / doubts_per_rest;
+  return ramp(tau, 0.4, 0.9) * ramp(credit_, least_credit, 0.8);
+}
+
+void Trust::visit(StateVisitor& visitor) {
+  visitor("radius", radius_);
+  visitor("credit", credit_);
+  visitor.index("doubt", doubt_, doubts_per_rest * longest_rest);
+  visitor.index("rest", rest_, longest_rest);
+  visitor.index("wary", wary_, wary_generations);
+}
+
+}  // namespace natevo::detail::NATEVO_ISA
