@@ -18,7 +18,9 @@ DISGUISES: dict[str, Callable[[float, np.random.Generator], float]] = {
     "fourth root of q": lambda q, _: q**0.25,
     "staircase: floor(log2 q)": lambda q, _: np.floor(np.log2(q)),
     "ln q, with uneven steps": lambda q, _: np.log(q) + 0.1 * np.sin(10 * np.log(q)),
-    "a fifth are outliers": lambda q, rng: q * 10 ** rng.uniform(0, 12) if rng.random() < 0.2 else q,
+    "a fifth are outliers": lambda q, rng: (
+        q * 10 ** rng.uniform(0, 12) if rng.random() < 0.2 else q
+    ),
 }
 
 
@@ -35,7 +37,9 @@ def evaluations(disguise: str, d: int, condition: float, seed: int, model: bool)
 
     method = natevo.ArchiveNES(model=model)
     x0 = rng.uniform(-4, 4, d)
-    return natevo.minimize(fun, x0, 2, method=method, target=-1e3, max_evals=3000 * d, seed=seed).nfev
+    return natevo.minimize(
+        fun, x0, 2, method=method, target=-1e3, max_evals=3000 * d, seed=seed
+    ).nfev
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ With mirroring z has popsize / 2 rows, and rows 2k and 2k + 1 of X come from +z[
 Equal values do not share their utilities: they are ranked in an arbitrary order.
 """
 
+from .archive import ArchiveNES
 from .crfmnes import CRFMNES
 from .enes import ENES
 from .fmnes import FMNES
@@ -30,6 +31,7 @@ __all__ = [
     "R1NES",
     "SNES",
     "XNES",
+    "ArchiveNES",
     "LiteralNES",
     "NESDual",
     "OpenAIES",
