@@ -126,6 +126,19 @@ def test_noise_that_fades_with_the_value_allows_full_precision():
     assert spheres(result.x) < 1e-16
 
 
+def test_wins_and_losses():
+    rng = np.random.default_rng(0)
+
+    def chance(X):
+        return 0.95 * np.exp(-spheres(X) / 2)
+
+    result = solve(
+        lambda X: 1.0 * (rng.random(len(X)) < chance(X)), [1, 1], maximize=True, max_evals=10000
+    )
+    assert chance(result.x) > 0.9
+    assert result.fun == pytest.approx(chance(result.x), abs=0.1)
+
+
 def test_no_noise_at_all():
     result = solve(lambda X: 1 + spheres(X))
     assert result.success

@@ -97,4 +97,14 @@ bool Integers::narrow(const Strategy& strategy) {
   return std::ranges::all_of(space_.integers(), [&](Index j) { return deviations_[j] < step(j); });
 }
 
+void Integers::round(double* sample) const {
+  for (const Index j : space_.integers()) {
+    // Where nearly all samples round alike, a model would have nothing to fit.
+    if (deviations_[j] < 0.45 * step(j)) continue;
+    double folded = sample[j];
+    space_.fold(j, {&folded, 1});
+    sample[j] = space_.unfolded(j, space_.folded(j, space_.value(j, folded)), mean_[j]);
+  }
+}
+
 }  // namespace natevo::detail

@@ -7,7 +7,7 @@
 namespace natevo::detail {
 
 /// What a method for reals needs in order to search coordinates that are rounded.
-class Integers {
+class Integers final : public Rounding {
  public:
   Integers(const Space& space, Index popsize);
 
@@ -19,6 +19,7 @@ class Integers {
   void keep_margins(Strategy& strategy);
   /// No integer is spread over more than its neighbours.
   bool narrow(const Strategy& strategy);
+  void round(double* sample) const override;
 
  private:
   void measure(const Strategy& strategy);

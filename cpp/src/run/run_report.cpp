@@ -97,11 +97,11 @@ Summary Run::summary() const {
 std::string Run::message(Status status, const Summary& summary) const {
   const Options& options = problem_.options;
   const auto budget = [&](std::string_view name, auto limit) {
+    const char* const done =
+        options.noisy ? "The search came as close as the noise allows."
+                      : "A search converged at the best point, and restarts found none better.";
     return text(name, " = ", limit, " is used up. ",
-                summary.success && options.noisy ? "The search came as close as the noise allows."
-                : summary.success
-                    ? "A search converged at the best point, and restarts found none better."
-                    : text("Raise ", name, " to let the search go on."));
+                summary.success ? done : text("Raise ", name, " to let the search go on."));
   };
   const auto reason = [&]() -> std::string {
     switch (status) {

@@ -69,7 +69,8 @@ Search::Search(const Problem& problem, Space& space, const Method& method, const
                     .seed = problem.seed(),
                     .generation = first,
                     .start = &start,
-                    .box = space.box()};
+                    .box = space.box(),
+                    .rounding = space.integers().empty() ? nullptr : &integers_};
   if (problem.distribution) {
     strategy_ = std::make_unique<DistributionStrategy>(method, *problem.distribution, setup);
   } else {

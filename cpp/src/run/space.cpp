@@ -76,6 +76,14 @@ double Space::value(Index j, double folded) const {
   return std::clamp(is_integer(j) ? std::round(value) + 0.0 : value, low, high);
 }
 
+double Space::unfolded(Index j, double folded, double near) const {
+  const auto [low, high] = range(j);
+  const double centre = (low + high) / 2;
+  const double width = high - low + 2 * margin(j);
+  const double folds = std::round((near - centre) / width);
+  return centre + folds * width + (std::fmod(folds, 2) == 0 ? folded - centre : centre - folded);
+}
+
 double Space::representable(Index i, double value) const {
   const auto [low, high] = effective_bounds(problem_, i);
   return std::clamp<double>(problem_.single_precision() ? static_cast<float>(value) : value, low,

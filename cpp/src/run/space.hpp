@@ -38,6 +38,9 @@ class Space {
   double folded(Index j, double value) const;
   bool is_log(Index j) const { return !kinds_.empty() && kinds_[j].log; }
   bool is_integer(Index j) const { return !kinds_.empty() && kinds_[j].integer; }
+  /// For a coordinate with both bounds: the mirror image of `folded` on the same side of the folds
+  /// as `near`. It leaves out the rounded edges.
+  double unfolded(Index j, double folded, double near) const;
   /// `value` in the problem's float type, within the bounds of variable i.
   double representable(Index i, double value) const;
 
