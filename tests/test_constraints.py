@@ -162,7 +162,8 @@ def test_values_through_tell_equal_functions():
 def test_a_bad_tell_loses_nothing():
     opt = natevo.Optimizer(X0, inequalities=2, seed=1)
     X = opt.ask()
-    for wrong in {}, {"inequalities": X}, {"inequalities": X[1:, :2]}:
+    split = {"inequalities": X[:, 0], "equalities": X[:, 1]}
+    for wrong in {}, {"inequalities": X}, {"inequalities": X[1:, :2]}, split:
         with pytest.raises(ValueError, match=r"constraint|inequalities"):
             opt.tell(X[:, 0], **wrong)
     np.testing.assert_array_equal(opt.ask(), X)

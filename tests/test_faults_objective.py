@@ -16,7 +16,7 @@ def solve(function, method, x0=X0, sigma0=1.0, **options):
 
 
 @pytest.mark.parametrize("failure", [np.nan, np.inf])
-@pytest.mark.parametrize("x0", [X0, [-0.5, 1, 1]], ids=["later", "first call"])
+@pytest.mark.parametrize("x0", [[0.01, 3, -3], [-0.5, 1, 1]], ids=["later", "first call"])
 def test_failures_rank_last_and_are_counted(method, failure, x0):
     objective = Recorder(lambda x: failure if x[0] < 0 else sphere(x - 0.5))
     result = solve(objective, method, x0, target=1e-10)

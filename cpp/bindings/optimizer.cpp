@@ -208,6 +208,8 @@ void bind_optimizer(py::module_& module) {
       .def("_mean", using_optimizer(mean_array))
       .def("_std", using_optimizer([](const Optimizer& o) { return to_array(o.deviations()); }))
       .def("_variables", using_optimizer(variable_names_and_labels))
+      .def("_equality_count",
+           using_optimizer([](const Optimizer& o) { return o.equality_count(); }))
       .def("_asked", using_optimizer([](const Optimizer& o) { return o.asked(); }))
       .def_property_readonly(
           "popsize", using_optimizer([](const Optimizer& o) { return o.popsize(); }),

@@ -171,6 +171,13 @@ class Optimizer(_core.Optimizer):
             )
         given = {"inequalities": inequalities, "equalities": equalities}
         columns = [self._columns(name, part) for name, part in given.items() if part is not None]
+        # The extension checks the total, but cannot see where one kind ends.
+        told = 0 if equalities is None else columns[-1].shape[1]
+        if columns and told != self._equality_count():
+            raise ValueError(
+                f"tell got {told} columns of equalities, but the optimiser has "
+                f"{self._equality_count()} equality constraints"
+            )
         if not columns and self._constraints and self._asked():
             columns = [np.array([self._constraints(row) for row in self._ask(0, None, None)])]
         self._tell(values, np.hstack(columns) if columns else np.empty((0, 0)))

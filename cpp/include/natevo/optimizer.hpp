@@ -63,6 +63,8 @@ class Optimizer {
   /// The rows of the current generation. It grows at a restart and in a noisy run.
   std::size_t popsize() const;
   std::size_t constraint_count() const;
+  /// How many of the constraints have equal ends.
+  std::size_t equality_count() const;
   Dtype dtype() const;
   std::string_view method() const;
   /// The typed variables, if the search started from some.

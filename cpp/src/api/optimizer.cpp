@@ -1,5 +1,7 @@
 #include "natevo/optimizer.hpp"
 
+#include <algorithm>
+
 #include "api/checkpoint_file.hpp"
 #include "api/checks.hpp"
 #include "api/rows.hpp"
@@ -36,6 +38,11 @@ Optimizer::~Optimizer() = default;
 
 std::size_t Optimizer::dimension() const { return run_->problem().x0.size(); }
 std::size_t Optimizer::popsize() const { return run_->search().popsize(); }
+std::size_t Optimizer::equality_count() const {
+  return std::ranges::count_if(run_->problem().options.constraints,
+                               [](const Constraint& each) { return each.low == each.high; });
+}
+
 std::size_t Optimizer::constraint_count() const {
   return run_->problem().options.constraints.size();
 }

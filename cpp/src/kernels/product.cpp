@@ -32,6 +32,23 @@ struct Part {
   Index top, bottom, left, right, first_term, last_term;
 };
 
+/// The processor does not fetch ahead for so many rows when each has a page of its own.
+constexpr Index page = 4096 / sizeof(double);
+
+/// Asks for what the tile at `top` needs of C in the next strip, and for its share of B there.
+[[gnu::always_inline]] inline void fetch_next_strip(const Product& p, const Part& part, Index top) {
+  const Index end = std::min(part.right + tile_packets * lanes, p.C.columns);
+  const auto fetch = [&](const double* row) {
+    for (Index j = part.right; j < end; j += 8) __builtin_prefetch(row + j, 0, 2);
+  };
+  for (Index i = top; i < std::min(top + tile_rows, part.bottom); ++i)
+    fetch(p.C.data + i * p.C.stride);
+  const Index tiles = ceil_divide(part.bottom - part.top, tile_rows);
+  for (Index k = part.first_term + (top - part.top) / tile_rows; k < part.last_term; k += tiles) {
+    fetch(p.B.data + k * p.B.stride);
+  }
+}
+
 /// The part's columns must need `packets` packets. A ragged edge costs no masks and no scalar
 /// loop: the last packet overlaps its neighbour, and a row past the end repeats the last one.
 template <class P, Index packets>
@@ -39,13 +56,6 @@ void multiply_strip(const Product& p, const Part& part) {
   const Index last_offset = part.right - part.left - lanes_of<P>;
   const auto offset = [&](Index v) { return v + 1 == packets ? last_offset : v * lanes_of<P>; };
   const double beta = part.first_term == 0 ? p.beta : 1.0;
-  // The processor does not fetch ahead for so many rows when each has a page of its own.
-  const auto far_rows = [&](Index stride) {
-    return stride >= 512 && part.right + packets * lanes <= p.C.columns;
-  };
-  const auto fetch_next_strip = [&](const double* row) {
-    for (Index j = 0; j < packets * lanes; j += 8) __builtin_prefetch(row + part.right + j, 0, 2);
-  };
 
   for (Index top = part.top; top < part.bottom; top += tile_rows) {
     const Index height = std::min(tile_rows, part.bottom - top);
@@ -57,17 +67,7 @@ void multiply_strip(const Product& p, const Part& part) {
 #pragma GCC unroll 8
       for (Index v = 0; v < packets; ++v) sums[i][v] = simd::pset1<P>(0.0);
     }
-    if (far_rows(p.C.stride)) {
-      for (Index i = 0; i < height; ++i) fetch_next_strip(p.C.data + (top + i) * p.C.stride);
-    }
-    if (far_rows(p.B.stride)) {
-      // Each tile asks for its share of the rows.
-      const Index tiles = ceil_divide(part.bottom - part.top, tile_rows);
-      for (Index k = part.first_term + (top - part.top) / tile_rows; k < part.last_term;
-           k += tiles) {
-        fetch_next_strip(p.B.data + k * p.B.stride);
-      }
-    }
+    if (p.B.stride >= page || p.C.stride >= page) fetch_next_strip(p, part, top);
     for (Index k = part.first_term; k < part.last_term; ++k) {
       const double* row = p.B.data + k * p.B.stride + part.left;
       P b[packets];
