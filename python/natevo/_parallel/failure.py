@@ -68,6 +68,9 @@ def _arrive(data: bytes | None, text: str) -> Failure:
         # Its class may be in a module that only the worker has.
         with contextlib.suppress(Exception):
             error = pickle.loads(data)
+    # Dask installs a way of pickling exceptions that loses the exit code.
+    if isinstance(error, SystemExit):
+        SystemExit.__init__(error, *error.args)
     # Not by assignment, which a frozen dataclass refuses.
     BaseException.__setattr__(error, "__cause__", RemoteTraceback(f"\n{text.rstrip()}"))
     return Failure(error)
