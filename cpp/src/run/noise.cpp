@@ -29,7 +29,8 @@ NoiseWatch::Advice NoiseWatch::observe(const Ranking& ranking, Index block, doub
   const auto length = static_cast<double>(block);
   const auto [centre, width] = centre_and_range(ranking);
   const double before = std::exchange(stalled_range_, HUGE_VAL);
-  if (width > 2 * before) {
+  // Values with a ceiling, such as losses, show it by their level.
+  if (width > 2 * before || centre - last_level_ > before) {
     widened_ = 0;
     ++rebuffs_;
     return Advice::narrow;
@@ -47,7 +48,7 @@ NoiseWatch::Advice NoiseWatch::observe(const Ranking& ranking, Index block, doub
     age_ = 0;
     return Advice::shrink;
   }
-  if (!(fall < 0.3 * range)) return Advice::keep;
+  if (fall > 0 || range == 0) return Advice::keep;
   age_ = 0;
   stalled_range_ = range;
   // What the search has lost since the last stall without gain, it gets back.

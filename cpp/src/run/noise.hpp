@@ -19,7 +19,7 @@ class NoiseWatch {
     /// Noise lets a search narrow until it sees nothing else, so this also calls for a wider
     /// spread.
     grow,
-    /// The wider spread has scattered the values far more than the noise did, so it was not needed.
+    /// The wider spread has moved the values more than the noise did, so it was not needed.
     narrow,
   };
 

@@ -22,6 +22,7 @@ Index scaled_popsize(Index popsize, double factor) {
 Verdict Run::adapt_to_noise(const Ranking& ranking, Verdict verdict) {
   using Advice = NoiseWatch::Advice;
   if (verdict != Verdict::none && verdict != Verdict::stagnated) return verdict;
+  if (verdict == Verdict::stagnated && !monitor_->forgive()) return verdict;
   const Index popsize = search_->popsize();
   const auto variables = static_cast<double>(watch().variables);
   const auto block = static_cast<Index>(
