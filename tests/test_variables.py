@@ -108,6 +108,13 @@ def test_integers_reach_their_ends(log, sign, end):
     assert (result.x, result.success) == ({"n": end}, True)
 
 
+@pytest.mark.parametrize("goal", [123456789, 4 * 10**11])
+def test_a_wide_range_is_searched_to_the_last_digit(goal):
+    variables = {name: Integer(0, 10**12) for name in "abc"}
+    result = natevo.minimize(lambda x: sum((n - goal) ** 2 for n in x.values()), variables, seed=1)
+    assert (result.fun, result.success) == (0, True)
+
+
 def test_an_integer_does_not_freeze():
     """Its best value changes only after the search has settled on another."""
     opt = natevo.Optimizer({"n": Integer(0, 20), "x": Real(-5, 5), "y": Real(-5, 5)}, seed=1)

@@ -76,12 +76,21 @@ double Space::value(Index j, double folded) const {
   return std::clamp(is_integer(j) ? std::round(value) + 0.0 : value, low, high);
 }
 
+double Space::unfolded(Index j, double folded) const {
+  const auto [low, high] = range(j);
+  const double a = margin(j);
+  if (folded < low + a) return low - a + 2 * std::sqrt(a * std::max(folded - low, 0.0));
+  if (folded > high - a) return high + a - 2 * std::sqrt(a * std::max(high - folded, 0.0));
+  return folded;
+}
+
 double Space::unfolded(Index j, double folded, double near) const {
   const auto [low, high] = range(j);
   const double centre = (low + high) / 2;
   const double width = high - low + 2 * margin(j);
   const double folds = std::round((near - centre) / width);
-  return centre + folds * width + (std::fmod(folds, 2) == 0 ? folded - centre : centre - folded);
+  const double y = unfolded(j, folded);
+  return folds * width + (std::fmod(folds, 2) == 0 ? y : 2 * centre - y);
 }
 
 double Space::representable(Index i, double value) const {
@@ -142,16 +151,7 @@ double Space::margin(Index j) const {
 }
 
 Coordinate Space::start(Index j, double value) const {
-  double y = folded(j, value);
-  if (bounded_) {
-    const auto [low, high] = range(j);
-    const double a = margin(j);
-    if (y < low + a) {
-      y = low - a + 2 * std::sqrt(a * std::max(y - low, 0.0));
-    } else if (y > high - a) {
-      y = high + a - 2 * std::sqrt(a * std::max(high - y, 0.0));
-    }
-  }
+  const double y = bounded_ ? unfolded(j, folded(j, value)) : folded(j, value);
   // An optimum at 0 has no scale of its own, so the finer of the user's two hints stands in.
   const double size = is_log(j) ? 0.0 : std::abs(problem_.x0[variable(j)]);
   const double hint = std::min(size > 0 ? size : 1.0, given_sigma(j));

@@ -38,8 +38,8 @@ class Space {
   double folded(Index j, double value) const;
   bool is_log(Index j) const { return !kinds_.empty() && kinds_[j].log; }
   bool is_integer(Index j) const { return !kinds_.empty() && kinds_[j].integer; }
-  /// For a coordinate with both bounds: the mirror image of `folded` on the same side of the folds
-  /// as `near`. It leaves out the rounded edges.
+  /// For a coordinate with both bounds: the point that folds to `folded`, on the same side of the
+  /// folds as `near`.
   double unfolded(Index j, double folded, double near) const;
   /// `value` in the problem's float type, within the bounds of variable i.
   double representable(Index i, double value) const;
@@ -73,6 +73,8 @@ class Space {
     bool integer, log;
   };
 
+  /// The point nearest to the box that folds to `folded`.
+  double unfolded(Index j, double folded) const;
   /// The bounds of the folded coordinate.
   Range range(Index j) const;
   double given_sigma(Index j) const;
