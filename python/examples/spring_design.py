@@ -1,7 +1,7 @@
 """Finds the lightest coil spring that meets limits on deflection, stress, surge and size.
 
-This is the tension/compression spring of J. S. Arora's "Introduction to Optimum Design" (1989).
-Lengths are in inches. The best weight in the literature is 0.012665.
+This is the tension/compression spring, a standard problem of engineering design. Lengths are in
+inches. The best published weight is 0.012665.
 """
 
 import natevo
