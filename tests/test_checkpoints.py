@@ -121,9 +121,13 @@ def run(**options):
 
 path, rng = sys.argv[1], np.random.default_rng(1)
 for delay in rng.uniform(0.002, 0.02, 50):
+    started, signal_start = os.pipe()
     if (child := os.fork()) == 0:
-        run(checkpoint=path, checkpoint_interval=0)
+        tick = lambda _: not os.write(signal_start, b".")
+        run(checkpoint=path, checkpoint_interval=0, callback=tick)
         os._exit(0)
+    os.close(signal_start)
+    os.read(started, 1)  # so that each part makes progress, however slow the disk
     time.sleep(delay)
     os.kill(child, signal.SIGKILL)
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL

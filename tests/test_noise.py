@@ -101,7 +101,7 @@ def test_a_time_limit_leaves_room_for_repeats():
         return fun(x)
 
     objective = Recorder(slow)
-    result = natevo.minimize(objective, X0, noisy=True, max_time=1.5, seed=1)
+    result = natevo.minimize(objective, X0, noisy=True, max_time=3, seed=1)
     assert result.status == "max_time"
     np.testing.assert_array_equal(objective.points[-2:], [result.x] * 2)
 

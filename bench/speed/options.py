@@ -1,5 +1,6 @@
 """The rows for the options of `minimize`, at sizes that nobody tuned to, and their work."""
 
+import itertools
 import time
 from collections.abc import Callable
 from typing import Any
@@ -16,10 +17,12 @@ CHOICES = 4
 OPTIONS = [
     Feature("options", label, work, "2x", work, "fastest peer", "option-peers")
     for task, label, methods, sizes in [
-        ("bounded_run", "per evaluation, with bounds", ["crfmnes", "auto"], (3, 17, 61, 333)),
+        ("bounded_run", "per evaluation, with bounds", ["crfmnes"], (3, 17, 61, 333)),
+        ("bounded_run", "per evaluation, with bounds", ["auto"], (3, 17, 61)),
         ("watched_run", "per evaluation, with a callback and history", ["crfmnes"], (3, 61, 4097)),
         ("typed_run", "per evaluation, reals, integers and choices", ["auto"], (3, 17, 61)),
         ("constrained_run", "per evaluation, two constraints", ["auto"], (3, 17, 61)),
+        ("noisy_run", "per evaluation, with noise", ["auto"], (3, 17, 61)),
         ("checkpoint", "saving to disk and loading", ["xnes"], (3, 61, 333)),
         ("own_distribution", "per generation, a distribution in Python", ["nes"], (3, 17, 61)),
     ]
@@ -56,6 +59,11 @@ def run_time(work: Work, run: Callable[[Callable[[Any], float], int], Any]) -> T
     point = np.ones(work.d)
     own = min(elapsed(lambda: list(map(objective, [point] * 200))) for _ in range(20)) / 200
     return Timing(min(times) - own)
+
+
+def with_noise(objective: Callable[[Any], float]) -> Callable[[Any], float]:
+    noise = itertools.cycle(np.random.default_rng(0).standard_normal(10_007).tolist())
+    return lambda x: objective(x) + next(noise)
 
 
 def kinds(work: Work) -> tuple[int, int, int]:

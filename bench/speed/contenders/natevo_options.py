@@ -15,6 +15,7 @@ __all__ = [
     "bounded_run",
     "checkpoint",
     "constrained_run",
+    "noisy_run",
     "own_distribution",
     "typed_run",
     "watched_run",
@@ -37,6 +38,14 @@ def watched_run(work: Work) -> Timing:
 
 def constrained_run(work: Work) -> Timing:
     return run_time(work, constraints={"type": "ineq", "fun": options.slack})
+
+
+def noisy_run(work: Work) -> Timing:
+    def run(objective: Any, budget: int) -> None:
+        noisy = options.with_noise(objective)
+        natevo.minimize(noisy, np.full(work.d, 3.0), 1.0, noisy=True, max_evals=budget, seed=1)
+
+    return options.run_time(work, run)
 
 
 def typed_run(work: Work) -> Timing:

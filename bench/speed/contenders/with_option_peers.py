@@ -82,6 +82,24 @@ def constrained_run(work: Work) -> Timing:
     return fastest({"pycma": lambda: pycma_time(work, {}, constraints=violation)})
 
 
+def noisy_run(work: Work) -> Timing:
+    def run(objective: Any, budget: int) -> None:
+        settings = {"maxfevals": budget, "verbose": -9, "seed": 1}
+        noisy, handler = options.with_noise(objective), cma.NoiseHandler(work.d)
+        cma.fmin2(noisy, np.full(work.d, 3.0), 1.0, settings, noise_handler=handler)
+
+    def create() -> Any:
+        return cmaes.CMA(np.full(work.d, 3.0), 1.0, seed=1, lr_adapt=True)
+
+    noise = options.with_noise(float)
+    return fastest(
+        {
+            "pycma": lambda: options.run_time(work, run),
+            "cmaes": lambda: cmaes_time(work, create, lambda objective, x: noise(objective(x))),
+        }
+    )
+
+
 def typed_run(work: Work) -> Timing:
     reals, integers, choices = options.kinds(work)
 
