@@ -180,7 +180,7 @@ def forged(path, name, numbers):
 @pytest.fixture
 def checkpoint(tmp_path):
     optimizer = natevo.Optimizer(np.zeros(3), 1, seed=1)
-    advance(optimizer, rosenbrock, 10)
+    advance(optimizer, rosenbrock, 15)
     optimizer.save(tmp_path / "run")
     return tmp_path / "run"
 
@@ -188,7 +188,7 @@ def checkpoint(tmp_path):
 @pytest.mark.parametrize(
     ("name", "numbers"),
     [
-        ("archive_points", np.zeros(61)),
+        ("archive_points", np.zeros(121)),
         ("archive_values", np.zeros(19)),
         ("newton_step", np.zeros(4)),
         ("rest", np.array([-1])),
@@ -200,7 +200,7 @@ def test_a_forged_state_is_rejected(checkpoint, name, numbers):
         forged(checkpoint, name, numbers)
 
 
-@pytest.mark.parametrize(("name", "count"), [("archive_points", 60), ("archive_values", 20)])
+@pytest.mark.parametrize(("name", "count"), [("archive_points", 120), ("archive_values", 40)])
 def test_a_spoiled_archive_only_costs_time(checkpoint, name, count):
     optimizer = forged(checkpoint, name, np.full(count, np.nan))
     advance(optimizer, rosenbrock, 200)

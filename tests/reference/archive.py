@@ -53,11 +53,11 @@ class Model:
         self.unit = math.sqrt(np.sort((Z[-recent:] ** 2).sum(axis=1))[recent // 2] / d)
         self.Z, self.B = Z / self.unit, B * math.sqrt(d) / np.linalg.norm(B)
         self.axis_prior = 10 if n < (d + 1) * (d + 2) // 2 else 0
-        w = 1 / (1 + y)
+        w = 1 / (1 + y) / (1 + (self.Z**2).mean(axis=1)) ** 0.25
         w /= math.sqrt((w[-recent:] ** 2).mean())
 
         self.K = self.kernel(self.Z)
-        self.K += np.diag(1e-12 * self.K.diagonal() + 0.005 * d / w**2)
+        self.K += np.diag(1e-12 * (self.K.diagonal() + 4000 * d**2) + 0.002 * d / w**2)
         self.X = self.columns(self.Z)
         targets = np.column_stack([transform(y) for transform, _ in TARGETS])
         graded = np.arange(n)[-max(recent, 30) :]
@@ -109,7 +109,9 @@ class ArchiveNES:
         self.mean = np.array(mean, dtype=float)
         d = len(self.mean)
         self.sigma, self.B = np.full(d, sigma, dtype=float), np.eye(d)
-        self.noise_shape = (popsize, d)
+        # The first generation of each cycle draws for all of it.
+        self.cycle = math.ceil(d / (popsize - 1))
+        self.noise_shape = (self.cycle * popsize, d)
         self.chi, self.has_model = expected_norm(d), model
 
         raw = np.log((popsize + 1) / 2 / np.arange(1, popsize + 1))
@@ -124,9 +126,9 @@ class ArchiveNES:
         self.p_s, self.p_c, self.generation = np.zeros(d), np.zeros(d), 0
 
         self.terms = (d + 1) * (d + 2) // 2
-        self.capacity = min(max(2 * self.terms, 3 * popsize // 2, 15), max(300, 3 * d))
+        self.capacity = min(max(2 * self.terms + 20, 3 * popsize // 2), max(300, 3 * d))
         self.points, self.values = np.empty((0, d)), np.empty(0)
-        self.newton, self.radius, self.credit = None, 2.0, 1.0
+        self.newton, self.radius, self.credit = None, 4.0, 1.0
         self.doubt = self.rest = 0
         self.last_failure = -math.inf
 
@@ -135,7 +137,11 @@ class ArchiveNES:
         return self.sigma * np.linalg.norm(self.B, axis=1)
 
     def ask(self, z):
-        self.z = orthogonal_in_blocks(z)
+        phase, d = self.generation % self.cycle, len(self.mean)
+        if phase == 0:
+            self.draws = orthogonal_in_blocks(z)
+        others = self.draws[: -self.cycle].reshape(self.cycle, -1, d)
+        self.z = np.vstack([self.draws[phase - self.cycle], others[phase]])
         if self.newton is not None:
             self.z[0] = self.newton
         self.X = self.mean + self.sigma * (self.z @ self.B.T)
@@ -213,10 +219,10 @@ class ArchiveNES:
         calm = self.generation - self.last_failure >= 10
         delta = calm * trust * trust_region_step(g, H, 0.7 * self.chi)
         share = min(1, n / self.terms)
-        logs = np.log(h / (h.mean() + 0.002 * np.linalg.norm(g) / self.chi) + 1.03 - share)
+        logs = np.log(h / (h.mean() + 0.002 * np.linalg.norm(g) / self.chi) + 1.015 - share)
         exponents = -0.3 * trust * share * (logs - logs.mean())
         if won:
-            exponents += trust / 4 * math.log(min(max(length, 0.06), 1.4))
+            exponents += 0.3 * trust * math.log(min(max(length, 0.06), 1.4))
         M = (axes * exponents) @ axes.T
         self.move(delta, M)
         T = expm(M)

@@ -6,24 +6,23 @@
 #include <cmath>
 
 #include "kernels/exponential.hpp"
-#include "kernels/normal.hpp"
 #include "kernels/spectrum.hpp"
 #include "methods/archive/archive.hpp"
 #include "methods/archive/chart.hpp"
 #include "methods/archive/model.hpp"
+#include "methods/archive/orthogonal_draws.hpp"
 #include "methods/archive/rank_step.hpp"
 #include "methods/archive/trust.hpp"
 #include "methods/archive/trust_region.hpp"
 #include "methods/base/dense_strategy.hpp"
 #include "methods/methods.hpp"
-#include "shared/threefry.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 namespace {
 
 /// A fit costs the cube of this, so the limit keeps it near the cost of the rest of a generation.
 Index archive_capacity(Index d, Index lambda) {
-  const Index wanted = std::max(std::max(2 * quadratic_terms(d), 3 * lambda / 2), Index{15});
+  const Index wanted = std::max(2 * quadratic_terms(d) + 20, 3 * lambda / 2);
   return std::min(wanted, std::max(Index{300}, 3 * d));
 }
 
@@ -36,6 +35,7 @@ class ArchiveNes final : public DenseStrategy {
         // A short step keeps the spread wide, which smooths a rugged function as a larger
         // population would. On a smooth one the model moves the mean.
         eta_m(settings.model ? 0.5 : 1),
+        orthogonal(seed, d, lambda),
         rank_step(d, lambda),
         archive(d, settings.model ? archive_capacity(d, lambda) : 0),
         units(scale),
@@ -43,8 +43,7 @@ class ArchiveNes final : public DenseStrategy {
         newton_z(Vector::Zero(d)) {}
 
   void prepare(std::uint64_t generation) override {
-    normal_rows({seed, generation, samples_channel}, 0, lambda, d, Z.data());
-    orthogonalise();
+    orthogonal.draw(generation, Z);
     multiply(Y, Z, Bt, 1, 0, threads);
     if (!has_newton) return;
     Y.row(0) = newton_x / (sigma * scale);
@@ -81,17 +80,6 @@ class ArchiveNes final : public DenseStrategy {
   }
 
  private:
-  /// Makes the draws orthogonal in blocks of d. Each keeps its length, so it is still normal.
-  void orthogonalise() {
-    for (Index i = 0; i < lambda; ++i) {
-      const double zz = Z.row(i).squaredNorm();
-      for (Index k = i - i % d; k < i; ++k) {
-        Z.row(i) -= Z.row(i).dot(Z.row(k)) / Z.row(k).squaredNorm() * Z.row(k);
-      }
-      Z.row(i) *= std::sqrt(zz / Z.row(i).squaredNorm());
-    }
-  }
-
   Trial judge_newton_point(const Ranking& ranking) const {
     const double value = ranking.values[0];
     return {.won = ranking.order[0] == 0 && (archive.values().array() > value).all(),
@@ -142,7 +130,7 @@ class ArchiveNes final : public DenseStrategy {
     // Small curvatures are the least certain, the more so with fewer points than terms, and on a
     // plain slope all of them are rounding error.
     const double typical = h.mean() + 0.002 * g.norm() / chi;
-    const Array<double> logs = (h.array() / typical + 1.03 - share).log();
+    const Array<double> logs = (h.array() / typical + 1.015 - share).log();
     return (-0.3 * a * share * (logs - logs.mean())).exp();
   }
 
@@ -164,7 +152,7 @@ class ArchiveNes final : public DenseStrategy {
     const Vector centre =
         (trust.near_failures() ? 0 : a) * trust_region_step(g, h, 0.7 * chi, short_of_bounds);
     const Array<double> stretch = rounder(g, h, a);
-    const double size = trial.won ? std::pow(std::clamp(trial.length, 0.06, 1.4), a / 4) : 1;
+    const double size = trial.won ? std::pow(std::clamp(trial.length, 0.06, 1.4), 0.3 * a) : 1;
 
     const Array<double> T = size * stretch;
     const Array<double> offset = bounded * centre;
@@ -187,6 +175,7 @@ class ArchiveNes final : public DenseStrategy {
 
   const Rounding* rounding;
   double chi, eta_m;
+  OrthogonalDraws orthogonal;
   RankStep rank_step;
   Archive archive;
   Trust trust;
@@ -207,9 +196,10 @@ class ArchiveNes final : public DenseStrategy {
 
 Plan plan(const ArchiveNES& settings, Index d) {
   return {.create = create<ArchiveNes, ArchiveNES>,
-          .footprint = [](double n, double lambda) { return 50 * n * n + 6 * lambda * n + 2e5; },
+          .footprint = [](double n, double lambda) { return 50 * n * n + 7 * lambda * n + 2e5; },
           // Each generation brings one Newton point, so small generations pay.
-          .popsize = settings.model ? std::min(default_popsize(d), 4 + d / 4) : default_popsize(d)};
+          .popsize = settings.model ? std::clamp(3 + d / 3, Index{4}, default_popsize(d))
+                                    : default_popsize(d)};
 }
 
 }  // namespace natevo::detail::NATEVO_ISA

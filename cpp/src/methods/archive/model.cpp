@@ -11,7 +11,7 @@ namespace {
 
 // The prior: the variance of each kind of term, beside that of a product z_i z_j.
 /// The error of a row, over d.
-constexpr double ridge = 0.005;
+constexpr double ridge = 0.002;
 /// A bowl that is round in the caller's coordinates.
 constexpr double round_prior = 1e9;
 /// A curvature along one of the caller's axes, while there are fewer points than terms.
@@ -79,8 +79,8 @@ bool ArchiveModel::normalise(const Matrix& Z, const ConstVectorMap& values, cons
   zz /= square(z_unit);
   Z_ = Z / z_unit;
   Zt_ = Z_.transpose();
-  // Bad points are fitted in relative terms only.
-  w = (1 + y).inverse();
+  // Bad and distant points may be fitted less closely.
+  w = (1 + zz / real(d)).sqrt().rsqrt() / (1 + y);
   w /= std::sqrt(w.tail(recent).square().mean());
 
   A_ = A * (std::sqrt(real(d)) / A.norm());

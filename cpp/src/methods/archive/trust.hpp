@@ -33,7 +33,7 @@ class Trust {
   void visit(StateVisitor& visitor);
 
  private:
-  double radius_ = 2;
+  double radius_ = 4;
   /// A running share of the Newton points that did not come last. A model can predict the archive
   /// well and still point over a cliff.
   double credit_ = 1;
