@@ -34,7 +34,7 @@ class ArchiveNes final : public DenseStrategy {
         chi(expected_length(d)),
         // A short step keeps the spread wide, which smooths a rugged function as a larger
         // population would. On a smooth one the model moves the mean.
-        eta_m(settings.model ? 0.5 : 1),
+        eta_m(settings.model && lambda < 100 ? 0.5 : 1),
         orthogonal(seed, d, lambda),
         rank_step(d, lambda),
         archive(d, settings.model ? archive_capacity(d, lambda) : 0),
