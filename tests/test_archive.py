@@ -4,10 +4,10 @@ import pickle
 import struct
 import zlib
 
+import natevo
 import numpy as np
 import pytest
 
-import natevo
 from tests import reference
 from tests.methods import advance
 from tests.reference import problems
@@ -50,6 +50,7 @@ def walled_rosenbrock(X):
         (rosenbrock, 2, 9, 8),
         (rosenbrock, 5, 6, 16),
         (rosenbrock, 4, 50, 4),
+        (rosenbrock, 3, 100, 2),
         (rotated(lambda X: np.log(1 + ellipsoid(X)), 12, 1), 12, 10, 12),
         (bumpy, 6, 7, 24),
         (walled_rosenbrock, 3, 14, 10),

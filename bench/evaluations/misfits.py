@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 import natevo
+import numpy as np
 
 from . import report
 
-SEEDS = range(15)
-DIMENSIONS = [2, 5, 10, 20]
+SEEDS = range(10)
+# Dimension and population size; None is the default.
+SIZES = [(2, None), (5, None), (10, None), (20, None), (10, 100)]
 GOAL = 1e-8
 
 # Each maps q, a rotated quadratic, to what the optimiser sees.
@@ -17,14 +17,16 @@ DISGUISES: dict[str, Callable[[float, np.random.Generator], float]] = {
     "ln q": lambda q, _: np.log(q),
     "fourth root of q": lambda q, _: q**0.25,
     "staircase: floor(log2 q)": lambda q, _: np.floor(np.log2(q)),
-    "ln q, with uneven steps": lambda q, _: np.log(q) + 0.1 * np.sin(10 * np.log(q)),
-    "a fifth are outliers": lambda q, rng: (
-        q * 10 ** rng.uniform(0, 12) if rng.random() < 0.2 else q
+    "staircase of growing steps: 1000^floor(log2 q)": lambda q, _: 1e3 ** np.floor(np.log2(q)),
+    "two in five are outliers": lambda q, rng: (
+        q * 10 ** rng.uniform(0, 12) if rng.random() < 0.4 else q
     ),
 }
 
 
-def evaluations(disguise: str, d: int, condition: float, seed: int, model: bool) -> int:
+def evaluations(
+    disguise: str, d: int, popsize: int | None, condition: float, seed: int, model: bool
+) -> int:
     """The evaluations until q is below the goal. A run that misses it costs its whole budget."""
     rng = np.random.default_rng(seed)
     rotation = np.linalg.qr(rng.standard_normal((d, d)))[0]
@@ -38,7 +40,7 @@ def evaluations(disguise: str, d: int, condition: float, seed: int, model: bool)
     method = natevo.ArchiveNES(model=model)
     x0 = rng.uniform(-4, 4, d)
     return natevo.minimize(
-        fun, x0, 2, method=method, target=-1e3, max_evals=3000 * d, seed=seed
+        fun, x0, 2, method=method, target=-1e3, max_evals=5000 * d, popsize=popsize, seed=seed
     ).nfev
 
 
@@ -47,14 +49,15 @@ def main() -> None:
     for disguise in DISGUISES:
         for condition in (1, 1e6):
             rows.append([disguise, f"{condition:g}"])
-            for d in DIMENSIONS:
+            for size in SIZES:
                 full, alone = (
-                    np.log([evaluations(disguise, d, condition, seed, model) for seed in SEEDS])
+                    np.log([evaluations(disguise, *size, condition, seed, model) for seed in SEEDS])
                     for model in (True, False)
                 )
                 rows[-1].append(f"{np.exp((full - alone).mean()):.2f}")
+    sizes = [f"d = {d}" + (f", popsize {popsize}" if popsize else "") for d, popsize in SIZES]
     print("Evaluations with the model over those without; above 1, the model costs.\n")
-    print(report.table(["Function", "Condition", *(f"d = {d}" for d in DIMENSIONS)], rows))
+    print(report.table(["Function", "Condition", *sizes], rows))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from . import measure
 from .problem import EVALUATIONS_PER_VARIABLE
 from .report import Comparison
 
-MAX_COLUMNS = 4
+MAX_COLUMNS = 3
 
 
 def draw(comparisons: list[Comparison], path: Path) -> None:
