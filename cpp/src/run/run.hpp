@@ -16,6 +16,7 @@
 #include "run/ranker.hpp"
 #include "run/recheck.hpp"
 #include "run/records.hpp"
+#include "run/restart_shares.hpp"
 #include "run/search.hpp"
 
 namespace natevo::detail {
@@ -141,6 +142,7 @@ class Run {
   std::unique_ptr<Search> search_;
   std::optional<Monitor> monitor_;
   Recheck recheck_;
+  RestartShares shares_;
   NoiseWatch noise_;
   std::optional<Lagrangian> lagrangian_;
   /// Generations in a row that told the search nothing, and whether any ever told it something.

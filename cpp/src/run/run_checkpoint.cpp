@@ -11,6 +11,7 @@ void Run::visit(StateVisitor& visitor) {
   visitor.counter("evaluations", evaluations_);
   visitor.counter("failures", failures_);
   visitor.counter("restarts_made", restarts_);
+  shares_.visit(visitor);
   space_.visit(visitor);
   search_->visit(visitor);
   monitor_->visit(visitor);
