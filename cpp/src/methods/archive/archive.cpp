@@ -8,7 +8,7 @@ namespace natevo::detail::NATEVO_ISA {
 Index Archive::extend(Index count) {
   const Index kept = std::min(size_, capacity() - count);
   const auto keep_last = [&](double* data, Index width) {
-    std::memmove(data, data + (size_ - kept) * width, sizeof(double) * kept * width);
+    if (kept > 0) std::memmove(data, data + (size_ - kept) * width, sizeof(double) * kept * width);
   };
   keep_last(points_.data(), points_.cols());
   keep_last(values_.data(), 1);
