@@ -51,7 +51,7 @@ def walled_rosenbrock(X):
         (rosenbrock, 5, 6, 16),
         (rosenbrock, 4, 50, 4),
         (rosenbrock, 3, 100, 2),
-        (rotated(lambda X: np.log(1 + ellipsoid(X)), 12, 1), 12, 10, 12),
+        (rotated(lambda X: np.log(1 + ellipsoid(X)), 15, 1), 15, 11, 12),
         (bumpy, 6, 7, 24),
         (walled_rosenbrock, 3, 14, 10),
     ],
@@ -165,6 +165,19 @@ def test_resuming_keeps_the_archive_the_rests_and_the_newton_point(function):
     for _ in range(80):
         resumed = pickle.loads(pickle.dumps(resumed))
         np.testing.assert_array_equal(advance(resumed, function, 1), advance(straight, function, 1))
+
+
+@pytest.mark.parametrize("noisy", [False, True])
+def test_small_restarts_take_half_the_budget_of_a_plain_problem(noisy):
+    optimizer = natevo.Optimizer(np.full(3, 3), 1, max_evals=30_000, noisy=noisy, seed=1)
+    sizes = []
+    while not optimizer.stop:
+        sizes.append(len(advance(optimizer, rastrigin, 1)))
+        if len(sizes) % 50 == 0:
+            optimizer = pickle.loads(pickle.dumps(optimizer))
+    share = sizes.count(sizes[0]) * sizes[0] / sum(sizes)
+    assert max(sizes) >= 8 * sizes[0]
+    assert share < 0.2 if noisy else 0.3 < share < 0.7
 
 
 def forged(path, name, numbers):

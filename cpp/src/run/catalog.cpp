@@ -76,6 +76,11 @@ Method choose_method(const Problem& problem, const Space& space) {
   return ArchiveNES{};
 }
 
+bool suits_a_model(const Problem& problem, const Space& space) {
+  return !problem.options.noisy && problem.options.constraints.empty() &&
+         space.integers().empty() && space.choices().empty();
+}
+
 bool fits(const Plan& plan, const Problem& problem, const Space& space, Index popsize) {
   return popsize <= most_popsize && bytes(plan, problem, space, popsize) <= most_bytes;
 }
@@ -100,10 +105,8 @@ Plan checked_plan(const Method& method, const Problem& problem, const Space& spa
   }
   if (plan.objection != nullptr) reject(plan.objection);
 
-  // A model is less reliable on these problems, so the ranks have to carry the search.
-  const bool rough =
-      problem.options.noisy || !problem.options.constraints.empty() || !space.integers().empty();
-  if (rough && std::holds_alternative<ArchiveNES>(method.settings) && d > 0) {
+  if (std::holds_alternative<ArchiveNES>(method.settings) && !suits_a_model(problem, space) &&
+      d > 0) {
     plan.popsize = std::max(plan.popsize, default_popsize(d));
   }
   if (!space.choices().empty()) {

@@ -5,7 +5,17 @@
 namespace natevo::detail {
 namespace {
 
-constexpr Index most_restart_growth = 512;
+constexpr Index most_restart_growth = Index{1} << RestartShares::most_doublings;
+/// Narrow enough to stay in the basin where it starts.
+constexpr double small_search_width = 0.3;
+
+/// With a model, a small search finds the bottom of a basin cheaply. A cap on the restarts is
+/// better spent on large ones.
+bool small_searches_pay(const Method& method, const Problem& problem, const Space& space) {
+  const auto* settings = std::get_if<ArchiveNES>(&method.settings);
+  return settings != nullptr && settings->model && !problem.options.restarts &&
+         suits_a_model(problem, space);
+}
 
 }  // namespace
 
@@ -34,8 +44,15 @@ void Run::restart_if_allowed() {
   std::vector<double> centre = problem_.x0;
   for (std::size_t i = 0; i < best_point_.size(); ++i)
     centre[i] += (best_point_[i] - centre[i]) / 2;
-  start_search(doubled_popsize(most_restart_growth).value_or(search_->popsize()),
-               {.point = centre, .scatter = true});
+  Origin origin{.point = centre, .scatter = true};
+  Index popsize = doubled_popsize(most_restart_growth).value_or(search_->popsize());
+  if (small_searches_pay(method_, problem_, space_)) {
+    Index doublings = shares_.next(evaluations_);
+    if (doublings == 0) origin.width = small_search_width;
+    while (!fits(plan_, problem_, space_, plan_.popsize << doublings)) --doublings;
+    popsize = plan_.popsize << doublings;
+  }
+  start_search(popsize, origin);
   ++restarts_;
   verdict_ = Verdict::none;
   incumbent_ = best_.feasible ? best_.value : HUGE_VAL;
