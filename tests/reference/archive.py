@@ -193,7 +193,7 @@ class ArchiveNES:
         G = (V.T * np.where(gains > 0, np.log1p(np.abs(gains)), gains) / vv) @ V
         G -= (self.c_mu * (1 + self.bad.sum()) + self.c_1) * np.eye(d)
         growth = min(1, self.c_s / self.d_s * (length - 1))
-        mean_rate = 0.5 if self.has_model and len(z) < 100 else 1
+        mean_rate = min(max(d / 25, 0.5), 1) if self.has_model and len(z) < 100 else 1
         self.move(mean_rate * delta, G / 2 + growth * np.eye(d))
 
     def move(self, delta, M):

@@ -26,15 +26,19 @@ Index archive_capacity(Index d, Index lambda) {
   return std::min(wanted, std::max(Index{300}, 3 * d));
 }
 
+/// A short step of the mean keeps the spread wide, which smooths a rugged function as a larger
+/// population would. With many variables or samples it costs more than it gains.
+double mean_rate(Index d, Index lambda) {
+  return lambda < 100 ? std::clamp(real(d) / 25, 0.5, 1.0) : 1;
+}
+
 class ArchiveNes final : public DenseStrategy {
  public:
   ArchiveNes(const ArchiveNES& settings, const Setup& setup)
       : DenseStrategy(setup, false),
         rounding(setup.rounding),
         chi(expected_length(d)),
-        // A short step keeps the spread wide, which smooths a rugged function as a larger
-        // population would. On a smooth one the model moves the mean.
-        eta_m(settings.model && lambda < 100 ? 0.5 : 1),
+        eta_m(settings.model ? mean_rate(d, lambda) : 1),
         orthogonal(seed, d, lambda),
         rank_step(d, lambda),
         archive(d, settings.model ? archive_capacity(d, lambda) : 0),
