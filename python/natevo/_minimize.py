@@ -74,7 +74,7 @@ def minimize(
         max_time: The most seconds.
         target: Stop at a value at least this good.
         popsize: The points per generation, before any restart.
-        restarts: The most restarts, each with twice the population. "auto" restarts while
+        restarts: The most restarts, which grow the population. "auto" restarts while
             `max_evals` or `max_time` lasts; with neither, the run ends when it converges.
         noisy: `fun` gives different values for the same point. The answer is then the
             distribution's mean, with an estimate of its value.
