@@ -1,5 +1,6 @@
 #include "methods/archive/orthogonal_draws.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/normal.hpp"
@@ -11,7 +12,7 @@ OrthogonalDraws::OrthogonalDraws(std::uint64_t seed, Index dimension, Index pops
     : seed_(seed),
       d(dimension),
       lambda(popsize),
-      cycle_(lambda > 1 ? ceil_divide(d, lambda - 1) : 1),
+      cycle_(lambda > 1 ? ceil_divide(std::min(d, most_shared_rows), lambda - 1) : 1),
       rows_(cycle_ * lambda, d) {}
 
 void OrthogonalDraws::draw(std::uint64_t generation, Matrix& Z) {

@@ -17,6 +17,9 @@ class OrthogonalDraws {
   void draw(std::uint64_t generation, Matrix& Z);
 
  private:
+  /// A whole block costs d^3 at once, and among many variables few directions repeat by chance.
+  static constexpr Index most_shared_rows = 160;
+
   void draw_cycle();
 
   std::uint64_t seed_;
