@@ -7,10 +7,10 @@ import json
 import struct
 from pathlib import Path
 
+import natevo
 import numpy as np
 import pytest
 
-import natevo
 from tests.methods import ALL
 
 FOLDER = Path(__file__).parent / "fixtures"
