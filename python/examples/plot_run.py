@@ -13,7 +13,7 @@ def rosenbrock(x: NDArray[np.float64]) -> float:
 
 def draw(path: str) -> None:
     result = natevo.minimize(rosenbrock, np.zeros(8), 0.5, target=1e-12, seed=1)
-    result.plot().savefig(path, dpi=80, bbox_inches="tight")
+    result.plot().savefig(path, dpi=80)
 
 
 if __name__ == "__main__":

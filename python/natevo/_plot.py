@@ -12,6 +12,7 @@ with needs("matplotlib", "Result.plot"):
     import matplotlib.pyplot as plt
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
     from matplotlib.ticker import MaxNLocator
 
 if TYPE_CHECKING:
@@ -32,7 +33,9 @@ def plot(result: "Result") -> Figure:
     rows = min(strips, 8)
     columns = math.ceil(strips / rows)
     rows = math.ceil(strips / columns)
-    figure = plt.figure(figsize=(5 + 5 * columns, max(5, rows)), layout="constrained")
+    # The layout's own margin is too narrow for a legend beside the axes, and would cut it off.
+    layout = ConstrainedLayoutEngine(rect=(0, 0, 0.98, 1))
+    figure = plt.figure(figsize=(5 + 5 * columns, max(5, rows)), layout=layout)
     left, right = figure.subfigures(1, 2, squeeze=False, width_ratios=[1, columns])[0]
     values, steps = left.subplots(2, sharex=True)
     paths = right.subplots(rows, columns, sharex=True, squeeze=False).T.ravel()
