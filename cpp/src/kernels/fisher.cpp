@@ -6,7 +6,9 @@
 #include "kernels/product.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
+namespace {
 
+/// The upper triangle of F = factor S'S.
 void column_gram(MatrixMap F, const ConstMatrixMap& S, double factor) {
   // Samples are copied a few at a time into rows that start on cache lines and, being an odd number
   // of lines long, do not compete for the same sets of the cache.
@@ -19,10 +21,13 @@ void column_gram(MatrixMap F, const ConstMatrixMap& S, double factor) {
   }
 }
 
+/// The upper triangle of K = factor S S'.
 void row_gram(MatrixMap K, const ConstMatrixMap& S, double factor) {
   const Matrix St = S.transpose();
   multiply_upper(K, S, St, factor);
 }
+
+}  // namespace
 
 void search_gradient(const double* scores, Index n, Index p, const double* fitness, double* out) {
   Vector g(p);

@@ -5,12 +5,6 @@
 
 namespace natevo::detail::NATEVO_ISA {
 
-/// The upper triangle of F = factor S'S.
-void column_gram(MatrixMap F, const ConstMatrixMap& S, double factor);
-
-/// The upper triangle of K = factor S S'.
-void row_gram(MatrixMap K, const ConstMatrixMap& S, double factor);
-
 void search_gradient(const double* scores, Index n, Index p, const double* fitness, double* out);
 void fisher_matrix(const double* scores, Index n, Index p, double* out);
 bool natural_gradient(const double* scores, Index n, Index p, const double* fitness, double damping,

@@ -94,7 +94,6 @@ class Run {
   void conclude(Verdict verdict);
   void restart_if_allowed();
   bool may_restart() const;
-  std::optional<Index> doubled_popsize(Index most_growth) const;
   void keep_usable();
   /// Where the objective fails, moves towards the feasible region. Returns whether it could.
   bool steer();

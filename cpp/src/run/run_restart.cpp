@@ -19,13 +19,6 @@ bool small_searches_pay(const Method& method, const Problem& problem, const Spac
 
 }  // namespace
 
-std::optional<Index> Run::doubled_popsize(Index most_growth) const {
-  const Index doubled = 2 * search_->popsize();
-  if (doubled > most_growth * plan_.popsize || !fits(plan_, problem_, space_, doubled))
-    return std::nullopt;
-  return doubled;
-}
-
 bool Run::may_restart() const {
   const Options& options = problem_.options;
   if (options.restarts) return restarts_ < *options.restarts;
@@ -45,12 +38,15 @@ void Run::restart_if_allowed() {
   for (std::size_t i = 0; i < best_point_.size(); ++i)
     centre[i] += (best_point_[i] - centre[i]) / 2;
   Origin origin{.point = centre, .scatter = true};
-  Index popsize = doubled_popsize(most_restart_growth).value_or(search_->popsize());
+  Index popsize = search_->popsize();
   if (small_searches_pay(method_, problem_, space_)) {
     Index doublings = shares_.next(evaluations_);
     if (doublings == 0) origin.width = small_search_width;
     while (!fits(plan_, problem_, space_, plan_.popsize << doublings)) --doublings;
     popsize = plan_.popsize << doublings;
+  } else if (2 * popsize <= most_restart_growth * plan_.popsize &&
+             fits(plan_, problem_, space_, 2 * popsize)) {
+    popsize *= 2;
   }
   start_search(popsize, origin);
   ++restarts_;
