@@ -17,13 +17,14 @@ class Wire(Executor):
 
     def __init__(self, width):
         self._max_workers = width
-        self.bytes = self.tasks = 0
+        self.bytes = 0
+        self.sizes = []
 
     def submit(self, function, task):
         message = pickle.dumps(task)
         answer = pickle.dumps(function(pickle.loads(message)))
         self.bytes += len(message) + len(answer)
-        self.tasks += 1
+        self.sizes.append(task.count)
         future = Future()
         future.set_result(pickle.loads(answer))
         return future

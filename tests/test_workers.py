@@ -1,9 +1,11 @@
 """Whoever evaluates the points, the run is the serial one."""
 
+import itertools
 import multiprocessing
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import loky
 import natevo
@@ -123,7 +125,7 @@ def test_points_are_evaluated_side_by_side():
     def fun(x):
         if np.any(x != X0):
             meeting.wait()
-        return 1.0 if np.any(x != X0) else slow_sphere(x) - 100
+        return sphere(x)
 
     with ThreadPoolExecutor(2) as threads:
         result = natevo.minimize(fun, X0, 1, method="xnes", popsize=2, max_evals=3, workers=threads)
@@ -177,7 +179,28 @@ def test_a_worker_that_has_forgotten_the_objective_gets_it_again(tmp_path):
 def test_cheap_points_go_in_chunks():
     wire = Wire(2)
     result = natevo.minimize(sphere, X0, method="snes", popsize=1000, max_evals=5000, workers=wire)
-    assert wire.tasks < result.nfev / 10
+    assert len(wire.sizes) < result.nfev / 10
+
+
+@pytest.mark.parametrize("quick", [{0}, set(range(0, 100, 3))], ids=["x0", "every third"])
+def test_quick_calls_do_not_put_slow_points_on_one_worker(monkeypatch, quick):
+    calls, seconds = itertools.count(), [0.0]
+    monkeypatch.setattr(tasks, "time", SimpleNamespace(perf_counter=lambda: seconds[0]))
+
+    def timed_sphere(x):
+        seconds[0] += 1e-6 if next(calls) in quick else 60
+        return sphere(x)
+
+    with ThreadPoolExecutor(1) as thread:
+        sizes = []
+
+        def submit(function, task):
+            sizes.append(task.count)
+            return thread.submit(function, task)
+
+        workers = SimpleNamespace(submit=submit, _max_workers=2)
+        natevo.minimize(timed_sphere, X0, method="snes", seed=1, max_evals=100, workers=workers)
+    assert sizes == [1] * 100
 
 
 def test_workers_treat_floating_point_errors_as_the_caller_does(executor):

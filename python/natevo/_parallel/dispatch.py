@@ -46,7 +46,7 @@ class Dispatcher:
         self._objective = objective_parcel(evaluation)
         self._generation: Parcel | None = None
         self._state_bytes = 4096.0 if portable_state else math.inf
-        self._seconds_per_row = math.inf
+        self._timed_rows = self._timed_seconds = 0.0
         self._cores = os.cpu_count() or 1
 
     def close(self) -> None:
@@ -55,6 +55,9 @@ class Dispatcher:
 
     def __call__(self, batch: _core.Batch) -> None:
         pool, size, most_rows = self._pool, batch.size, batch.chunk_size
+        # Earlier batches fade, since the cost can change as the search moves.
+        self._timed_rows /= 2
+        self._timed_seconds /= 2
         generation = self._share_generation(batch)
         waiting = deque([(0, size)])
         running: dict[int, int] = {}
@@ -85,7 +88,8 @@ class Dispatcher:
                 left = running.pop(first) - done
                 if done:
                     in_time = batch.report(first, done, reply.values, reply.constraints)
-                    self._seconds_per_row = max(reply.seconds / done, 1e-9)
+                    self._timed_rows += done
+                    self._timed_seconds += reply.seconds
                 if reply.failure:
                     error = error or reply.failure.error
                 if reply.needs_rows:
@@ -107,12 +111,16 @@ class Dispatcher:
         if self._evaluation.vectorized:
             # Not by the clock, since a matrix product can round differently for another shape.
             return math.ceil(size / (width or self._cores))
-        worthwhile = self._pool.latency / self._seconds_per_row
-        wanted = worthwhile
-        if width and self._seconds_per_row < math.inf:
+        if self._timed_rows < 2:
+            return 1
+        seconds_per_row = max(self._timed_seconds / self._timed_rows, 1e-9)
+        wanted = worthwhile = self._pool.latency / seconds_per_row
+        if width:
             # Tasks shrink towards the end of a batch, so that the workers finish together.
             wanted = max(worthwhile, min(10 * worthwhile, size / width), unsent / (2 * width))
-        return max(1, math.ceil(min(wanted, TIME_SLICE / self._seconds_per_row)))
+        # A few quick calls, as at x0 or where the objective gives up early, say little about the
+        # rest, and a long task of slow rows would leave the other workers idle.
+        return math.ceil(min(wanted, TIME_SLICE / seconds_per_row, self._timed_rows))
 
     def _share_generation(self, batch: _core.Batch) -> Parcel | None:
         """The optimiser's state, if a copy for each worker is less to send than the rows are."""
