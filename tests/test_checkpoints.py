@@ -120,10 +120,13 @@ def run(**options):
                            max_evals=40_000, seed=1, **options)
 
 path, rng = sys.argv[1], np.random.default_rng(1)
-for delay in rng.uniform(0.002, 0.02, 50):
+for part, delay in enumerate(rng.uniform(0.002, 0.02, 50), 1):
     started, signal_start = os.pipe()
     if (child := os.fork()) == 0:
-        tick = lambda _: not os.write(signal_start, b".")
+        def tick(result):
+            os.write(signal_start, b".")
+            if result.nfev > 700 * part:  # so that no part ends the run, however fast the disk
+                signal.pause()
         run(checkpoint=path, checkpoint_interval=0, callback=tick)
         os._exit(0)
     os.close(signal_start)

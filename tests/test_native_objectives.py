@@ -111,12 +111,24 @@ def test_callback_maximize_and_float32(compiled):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_ctrl_c(compiled, workers):
-    timer = threading.Timer(0.1, _thread.interrupt_main)
-    timer.start()
+def test_ctrl_c(numba, workers):
+    @numba.cfunc("float64(intc, CPointer(float64), voidptr)")
+    def flagging(n, x, flag):
+        numba.carray(flag, 1, np.float64)[0] = 1
+        return x[0] ** 2
+
+    def interrupt_once_running():
+        while not called.value:
+            time.sleep(0.01)
+        _thread.interrupt_main()
+
+    called = c_double(0)
+    fun = LowLevelCallable(flagging.ctypes, c_void_p(ctypes.addressof(called)))
+    user = threading.Thread(target=interrupt_once_running, daemon=True)
+    user.start()
     with pytest.raises(KeyboardInterrupt) as caught:
-        natevo.minimize(compiled, np.zeros(500), method="snes", max_time=200, workers=workers)
-    timer.join()
+        natevo.minimize(fun, np.zeros(500), method="snes", max_time=200, workers=workers)
+    user.join()
     assert caught.value.partial_result.status == "running"
 
 

@@ -1,5 +1,6 @@
 """Exceptions, Ctrl-C and deaths among workers."""
 
+import contextlib
 import dataclasses
 import itertools
 import multiprocessing
@@ -189,17 +190,24 @@ def test_a_death_in_the_users_pool_is_an_error_and_no_hang(tmp_path, kind):
     assert 30 <= caught.value.partial_result.nfev <= 40
 
 
+@contextlib.contextmanager
 def start_script(tmp_path, code):
     """In a process group of its own, as from a terminal, and with no `__main__` guard."""
     (tmp_path / "script.py").write_text("import natevo, os, time\n" + textwrap.dedent(code))
-    return subprocess.Popen(
+    with subprocess.Popen(
         [sys.executable, "script.py"],
         cwd=tmp_path,
         start_new_session=True,
         text=True,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-    )
+    ) as script:
+        try:
+            yield script
+        except BaseException:
+            # Otherwise a failed test would wait for the script to end.
+            os.killpg(script.pid, signal.SIGKILL)
+            raise
 
 
 ENDLESS = """
