@@ -1,5 +1,6 @@
 """What is special to archive-nes. The fault suites cover what it shares with the other methods."""
 
+import itertools
 import pickle
 import struct
 import zlib
@@ -43,7 +44,7 @@ def walled_rosenbrock(X):
 
 
 # Each first fit has more points than free columns, or rounding would decide its trust. The runs
-# meet wins, losses, rests, failures, a full archive and one with fewer points than terms.
+# meet wins, losses, rests, repeats, failures, a full archive and one with fewer points than terms.
 @pytest.mark.parametrize(
     ("function", "d", "popsize", "generations"),
     [
@@ -52,7 +53,7 @@ def walled_rosenbrock(X):
         (rosenbrock, 4, 50, 4),
         (rosenbrock, 3, 100, 2),
         (rotated(lambda X: np.log(1 + ellipsoid(X)), 15, 1), 15, 11, 12),
-        (bumpy, 6, 7, 24),
+        (bumpy, 6, 7, 40),
         (walled_rosenbrock, 3, 14, 10),
     ],
 )
@@ -141,6 +142,22 @@ def test_values_at_both_ends_of_the_floats_leave_the_points_finite():
     extremes = [-1.7e308, -1, 0, 5e-324, 1, 1.7e308, np.inf, np.nan]
     for _ in range(500):
         assert np.isfinite(advance(optimizer, lambda X: rng.choice(extremes, len(X)), 1)).all()
+
+
+@pytest.mark.parametrize("noise", ["none", "by sample", "by generation"])
+def test_a_few_repeats_tell_a_rugged_function_from_noise(noise):
+    def rugged(X):
+        errors = 1e-3 * rng.standard_normal(len(X) if noise == "by sample" else 1)
+        return np.sin(1e6 * X).sum(axis=1) + (noise != "none") * errors
+
+    rng, widths = np.random.default_rng(0), []
+    for seed in range(9):
+        optimizer = natevo.Optimizer(np.zeros(5), 1, seed=seed)
+        generations = [advance(optimizer, rugged, 1) for _ in range(120)]
+        repeats = [np.allclose(X[-1], Y[0], 0, 1e-12) for X, Y in itertools.pairwise(generations)]
+        assert sum(repeats) == (6 if noise == "none" else 1)
+        widths.append(optimizer.std.mean())
+    assert np.median(widths) < 0.003 if noise == "none" else np.median(widths) > 0.03
 
 
 def test_a_drift_of_the_values_is_survived():

@@ -130,6 +130,7 @@ class ArchiveNES:
         self.points, self.values = np.empty((0, d)), np.empty(0)
         self.newton, self.radius, self.credit = None, 4.0, 1.0
         self.doubt = self.rest = 0
+        self.repeats_agreed = []
         self.last_failure = -math.inf
 
     @property
@@ -144,6 +145,10 @@ class ArchiveNES:
         self.z = np.vstack([self.draws[phase - self.cycle], others[phase]])
         if self.newton is not None:
             self.z[0] = self.newton
+        unsure = self.doubt >= 4 and all(self.repeats_agreed) and len(self.repeats_agreed) < 6
+        self.repeating = unsure and self.newton is None
+        if self.repeating:
+            self.z[0] = np.linalg.solve(self.B, (self.points[-1] - self.mean) / self.sigma)
         self.X = self.mean + self.sigma * (self.z @ self.B.T)
         return self.X
 
@@ -158,6 +163,10 @@ class ArchiveNES:
             self.credit = 0.75 * self.credit + 0.25 * (values[0] < values.max())
             if not won:
                 self.radius = max(0.6 * min(self.radius, 4), 0.75)
+        if self.repeating:
+            gap = np.sort(values)[finite.sum() // 2] - values.min()
+            self.repeats_agreed.append(abs(values[0] - self.values[-1]) <= 1e-6 * gap)
+        if self.repeating or self.newton is not None:
             self.z[0] /= max(1, length * self.chi / (self.chi + 1))
         self.newton = None
         self.points = np.vstack([self.points, self.X[finite]])[-self.capacity :]
@@ -166,6 +175,9 @@ class ArchiveNES:
         self.rank_step(values)
         if won:
             self.mean = self.X[0]
+        rugged = self.doubt >= 4 and self.repeats_agreed and all(self.repeats_agreed)
+        if rugged and len(set(values)) == len(values):
+            self.sigma = self.sigma * math.exp(-min(1.5 * (self.c_1 + self.c_mu), 0.15))
         if self.rest > 0:
             self.rest -= 1
         elif self.has_model and len(self.values) >= len(self.mean) + 2:

@@ -37,6 +37,7 @@ class ArchiveNes final : public DenseStrategy {
   ArchiveNes(const ArchiveNES& settings, const Setup& setup)
       : DenseStrategy(setup, false),
         rounding(setup.rounding),
+        values_vary(setup.values_vary),
         chi(expected_length(d)),
         eta_m(settings.model ? mean_rate(d, lambda) : 1),
         orthogonal(seed, d, lambda),
@@ -49,18 +50,32 @@ class ArchiveNes final : public DenseStrategy {
   void prepare(std::uint64_t generation) override {
     orthogonal.draw(generation, Z);
     multiply(Y, Z, Bt, 1, 0, threads);
-    if (!has_newton) return;
-    Y.row(0) = newton_x / (sigma * scale);
+    if (has_newton) {
+      Y.row(0) = newton_x / (sigma * scale);
+      Z.row(0) = newton_z;
+    } else if (repeats_a_point()) {
+      Y.row(0) = (archive.points().bottomRows<1>().transpose().array() - m) / (sigma * scale);
+      inverse = Bt.inverse();
+      Z.row(0) = inverse.transpose() * Y.row(0).transpose();
+    } else {
+      return;
+    }
     // In the rank step, a long step must not count for more than a sample could.
-    Z.row(0) = newton_z / std::max(1.0, newton_z.norm() / (chi + 1));
+    Z.row(0) /= std::max(1.0, Z.row(0).norm() / (chi + 1));
   }
 
   bool update(const Ranking& ranking) override {
     const Trial trial = has_newton ? judge_newton_point(ranking) : Trial{};
     if (has_newton) trust.note_trial(trial);
+    if (repeats_a_point()) trust.note_repeat(repeat_agrees(ranking));
     has_newton = false;
     remember(ranking);
     follow_ranks(ranking, trial.won);
+    // Among many small basins the ranks are as good as random, so the spread would stay as it is.
+    // Narrowing settles into one. Ties mean a plateau, which takes a wide spread to leave.
+    if (trust.function_is_rugged() && !ranking.has_ties) {
+      sigma *= std::exp(-std::min(1.5 * rank_step.shape_rate(), 0.15));
+    }
 
     if (!trust.note_generation(ranking) || archive.size() < d + 2) return true;
     Array<double> spread(d);
@@ -84,6 +99,19 @@ class ArchiveNes final : public DenseStrategy {
   }
 
  private:
+  /// The first sample is the archive's last point. A twin within the generation would miss noise
+  /// that a whole generation shares, as with common random numbers.
+  bool repeats_a_point() const {
+    return !has_newton && !values_vary && archive.size() > 0 && trust.wants_repeat();
+  }
+
+  /// The point is the same only up to rounding.
+  bool repeat_agrees(const Ranking& ranking) const {
+    const double gap =
+        ranking.values[ranking.order[ranking.finite / 2]] - ranking.values[ranking.order[0]];
+    return std::abs(ranking.values[0] - archive.values()[archive.size() - 1]) <= 1e-6 * gap;
+  }
+
   Trial judge_newton_point(const Ranking& ranking) const {
     const double value = ranking.values[0];
     return {.won = ranking.order[0] == 0 && (archive.values().array() > value).all(),
@@ -178,6 +206,7 @@ class ArchiveNes final : public DenseStrategy {
   }
 
   const Rounding* rounding;
+  bool values_vary;
   double chi, eta_m;
   OrthogonalDraws orthogonal;
   RankStep rank_step;

@@ -70,7 +70,8 @@ Search::Search(const Problem& problem, Space& space, const Method& method, const
                     .generation = first,
                     .start = &start,
                     .box = space.box(),
-                    .rounding = space.integers().empty() ? nullptr : &integers_};
+                    .rounding = space.integers().empty() ? nullptr : &integers_,
+                    .values_vary = problem.options.noisy || !problem.options.constraints.empty()};
   if (problem.distribution) {
     strategy_ = std::make_unique<DistributionStrategy>(method, *problem.distribution, setup);
   } else {

@@ -73,6 +73,8 @@ struct Setup {
   const void* box;
   /// Outlives the method, or is null without integers.
   const Rounding* rounding = nullptr;
+  /// The run knows that a point's value changes: by noise, or with the weights of constraints.
+  bool values_vary = false;
 };
 
 /// The size of the search distribution, for the stopping rules.

@@ -15,6 +15,8 @@ class RankStep {
 
   /// Takes the samples, one per row of Z, and sets the public members.
   void compute(const Matrix& Z, const Ranking& ranking);
+  /// About the share of the shape that is learnt anew in each generation.
+  double shape_rate() const { return c_1 + c_mu; }
   void visit(StateVisitor& visitor);
 
   /// The step of the mean, and the logarithm of the factor for sigma.

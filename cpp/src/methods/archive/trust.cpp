@@ -13,6 +13,8 @@ constexpr double least_credit = 0.4;
 constexpr Index doubts_per_rest = 4;
 constexpr Index longest_rest = 8;
 constexpr Index wary_generations = 10;
+/// Enough to notice noise that strikes one evaluation in five.
+constexpr Index most_repeats = 6;
 
 /// 0 up to `low`, 1 from `high` on.
 double ramp(double value, double low, double high) {
@@ -43,12 +45,27 @@ double Trust::note_fit(double tau, const Trial& trial) {
   return ramp(tau, 0.4, 0.9) * ramp(credit_, least_credit, 0.8);
 }
 
+bool Trust::wants_repeat() const {
+  return doubt_ >= doubts_per_rest && !noisy_ && repeats_ < most_repeats;
+}
+
+void Trust::note_repeat(bool same_value) {
+  ++repeats_;
+  noisy_ = !same_value;
+}
+
+bool Trust::function_is_rugged() const {
+  return doubt_ >= doubts_per_rest && !noisy_ && repeats_ > 0;
+}
+
 void Trust::visit(StateVisitor& visitor) {
   visitor("radius", radius_);
   visitor("credit", credit_);
   visitor.index("doubt", doubt_, doubts_per_rest * longest_rest);
   visitor.index("rest", rest_, longest_rest);
   visitor.index("wary", wary_, wary_generations);
+  visitor.index("repeats", repeats_, most_repeats);
+  visitor("repeats_differed", noisy_);
 }
 
 }  // namespace natevo::detail::NATEVO_ISA

@@ -30,6 +30,11 @@ class Trust {
   /// The model knows nothing of failed evaluations, so near them it could lead the mean astray.
   bool near_failures() const { return wary_ > 0; }
 
+  /// A useless model means a rugged function or noise. Evaluating a point twice tells which.
+  bool wants_repeat() const;
+  void note_repeat(bool same_value);
+  bool function_is_rugged() const;
+
   void visit(StateVisitor& visitor);
 
  private:
@@ -41,6 +46,9 @@ class Trust {
   Index doubt_ = 0, rest_ = 0;
   /// The generations until the last failure is forgotten.
   Index wary_ = 0;
+  /// The points that were evaluated twice, and whether one of them got two values.
+  Index repeats_ = 0;
+  bool noisy_ = false;
 };
 
 }  // namespace natevo::detail::NATEVO_ISA
