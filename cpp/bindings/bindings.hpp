@@ -30,7 +30,7 @@ std::unique_ptr<Distribution> to_distribution(const py::object& object);
 py::object from_distribution(std::unique_ptr<Distribution> distribution);
 
 /// The fields of a natevo.Result.
-py::dict result_fields(const Optimizer& optimizer);
+py::tuple result_fields(const Optimizer& optimizer);
 py::object mean_array(const Optimizer& optimizer);
 
 }  // namespace natevo::python

@@ -49,8 +49,10 @@ class PythonDistribution final : public Distribution {
  private:
   static Matrix copy(const Doubles& array, const char* name) {
     const MatrixView view = view_of(array, name);
-    Matrix matrix(view.rows, view.columns);
-    std::ranges::copy(span_of(array), matrix.data.begin());
+    Matrix matrix;
+    matrix.rows = view.rows;
+    matrix.columns = view.columns;
+    matrix.data.assign(view.data, view.data + array.size());
     return matrix;
   }
 

@@ -1,8 +1,17 @@
 #include "bindings.hpp"
 
 namespace natevo::python {
+namespace {
 
-using namespace py::literals;
+/// For short arrays, copying is cheaper than handing the memory over.
+template <class Scalar, class... Extents>
+py::object copy_of(const std::vector<Scalar>& numbers, Extents... extents) {
+  py::object array = empty_array<Scalar>(extents...);
+  std::ranges::copy(numbers, contents<Scalar>(array, numbers.size()).begin());
+  return array;
+}
+
+}  // namespace
 
 py::object mean_array(const Optimizer& optimizer) {
   return with_scalar(optimizer.dtype(), [&]<class Scalar>(Scalar) {
@@ -12,25 +21,23 @@ py::object mean_array(const Optimizer& optimizer) {
   });
 }
 
-py::dict result_fields(const Optimizer& optimizer) {
+py::tuple result_fields(const Optimizer& optimizer) {
   const py::object x = with_scalar(optimizer.dtype(), [&]<class Scalar>(Scalar) -> py::object {
     py::object best = empty_array<Scalar>(optimizer.dimension());
     return optimizer.best(contents<Scalar>(best, optimizer.dimension())) ? best : py::none();
   });
   const Summary summary = optimizer.summary();
-  History history = optimizer.history();
-  return py::dict(
-      "x"_a = x, "fun"_a = summary.fun, "fun_error"_a = summary.fun_error,
-      "violation"_a = summary.violation, "nfev"_a = summary.nfev, "nit"_a = summary.nit,
-      "failed_evals"_a = summary.failed_evals, "restarts"_a = summary.restarts,
-      "success"_a = summary.success, "status"_a = to_string(summary.status),
-      "message"_a = summary.message, "seed"_a = summary.seed, "method"_a = summary.method,
-      "mean"_a = mean_array(optimizer),
-      "distribution"_a = from_distribution(optimizer.distribution()),
-      "history"_a = py::make_tuple(
-          to_array(std::move(history.generation)), to_array(std::move(history.evaluations)),
-          to_array(std::move(history.best)), to_array(std::move(history.median)),
-          to_array(std::move(history.step_size)), to_array(std::move(history.mean))));
+  const History history = optimizer.history();
+  const std::size_t rows = history.mean.rows;
+  return py::make_tuple(
+      x, mean_array(optimizer), to_string(summary.status),
+      py::make_tuple(copy_of(history.generation, rows), copy_of(history.evaluations, rows),
+                     copy_of(history.best, rows), copy_of(history.median, rows),
+                     copy_of(history.step_size, rows),
+                     copy_of(history.mean.data, rows, history.mean.columns)),
+      summary.fun, summary.fun_error, summary.violation, summary.nfev, summary.nit,
+      summary.failed_evals, summary.restarts, summary.success, summary.message, summary.seed,
+      summary.method, from_distribution(optimizer.distribution()));
 }
 
 }  // namespace natevo::python

@@ -120,12 +120,17 @@ def _choice_labels(decoder: Decoder) -> dict[str, tuple[str, ...]]:
     return dict(_labels[decoder])
 
 
-def make_result(fields: dict[str, Any], decoder: Decoder | None) -> Result:
-    """From what the extension reports."""
-    fields["status"] = Status(fields["status"])
+_STATUSES = {status.value: status for status in Status}
+
+
+def make_result(fields: tuple[Any, ...], decoder: Decoder | None) -> Result:
+    """From what the extension reports: four fields to convert, then the others in their order."""
+    x, mean, status, columns = fields[:4]
     legend = (decoder.names, _choice_labels(decoder)) if decoder else (None, {})
-    fields["history"] = History(*fields["history"], *legend)
     if decoder:
-        fields["mean"] = decoder(fields["mean"])
-        fields["x"] = None if fields["x"] is None else decoder(fields["x"])
-    return Result(**fields)
+        x, mean = None if x is None else decoder(x), decoder(mean)
+    message, seed, method, distribution = fields[12:]
+    history = History(*columns, *legend)
+    return Result(
+        x, *fields[4:12], _STATUSES[status], message, seed, method, mean, distribution, history
+    )

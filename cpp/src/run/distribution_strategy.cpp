@@ -14,7 +14,9 @@
 namespace natevo::detail {
 namespace {
 
-enum Purpose : std::uint8_t { for_evaluation, for_metric, for_moments };
+enum Purpose : std::uint8_t { for_evaluation, for_free };
+
+constexpr Index moment_samples = 256;
 
 bool all_finite(const std::vector<double>& numbers) {
   return std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); });
@@ -82,16 +84,17 @@ DistributionStrategy::DistributionStrategy(const Method& method, const Distribut
       information_(P_) {
   log_rank_weights(lambda_, by_rank_.data());
   // A mistake in the user's class should show now, not after a generation of evaluations.
-  const Matrix points = draw(2, for_moments);
+  const Matrix points = draw(2, generation_, for_free);
   if (!all_finite(points.data) || !all_finite(scores(points).data)) {
     reject("the distribution gave samples or scores that are not finite");
   }
 }
 
-Matrix DistributionStrategy::draw(Index count, std::uint64_t purpose) const {
+Matrix DistributionStrategy::draw(Index count, std::uint64_t generation,
+                                  std::uint64_t purpose) const {
   // 32 bits suit every generator that a user may seed with it.
   const std::uint64_t seed =
-      random_words({seed_, generation_, distribution_channel}, purpose).a >> 32U;
+      random_words({seed_, generation, distribution_channel}, purpose).a >> 32U;
   Matrix points = distribution_->sample(count, seed);
   if (std::cmp_not_equal(points.rows, count) || std::cmp_not_equal(points.columns, d_) ||
       std::ssize(points.data) != count * d_) {
@@ -101,7 +104,13 @@ Matrix DistributionStrategy::draw(Index count, std::uint64_t purpose) const {
   return points;
 }
 
-Matrix DistributionStrategy::scores(const Matrix& points) const {
+MatrixView DistributionStrategy::free_points(Index count) {
+  if (free_points_.rows == 0)
+    free_points_ = draw(std::max(moment_samples, metric_samples()), surveyed_, for_free);
+  return {free_points_.data.data(), static_cast<std::size_t>(count), free_points_.columns};
+}
+
+Matrix DistributionStrategy::scores(MatrixView points) const {
   Matrix S = distribution_->score(points);
   if (S.rows != points.rows || std::cmp_not_equal(S.columns, P_) ||
       S.data.size() != S.rows * S.columns) {
@@ -114,7 +123,7 @@ Matrix DistributionStrategy::scores(const Matrix& points) const {
 
 void DistributionStrategy::prepare(std::uint64_t generation) {
   generation_ = generation;
-  points_ = draw(lambda_, for_evaluation);
+  points_ = draw(lambda_, generation, for_evaluation);
   if (!all_finite(points_.data)) reject("the distribution gave samples that are not finite");
 }
 
@@ -123,7 +132,7 @@ void DistributionStrategy::sample(Index first, Index count, void* out) {
 }
 
 Matrix DistributionStrategy::metric() {
-  const Matrix S = scores(draw(4 * P_ + 32, for_metric));
+  const Matrix S = scores(free_points(metric_samples()));
   Matrix F(P_, P_);
   backend().fisher_matrix(S.data.data(), static_cast<Index>(S.rows), P_, F.data.data());
   // A parameter that the samples no longer feel, such as the mean of a component with no weight
@@ -181,7 +190,10 @@ bool DistributionStrategy::update(const Ranking& ranking) {
 }
 
 Spread DistributionStrategy::survey() {
-  Matrix points = draw(256, for_moments);
+  surveyed_ = static_cast<Index>(generation_);
+  free_points_ = {};
+  Matrix points(moment_samples, d_);
+  std::copy_n(free_points(moment_samples).data, points.data.size(), points.data.begin());
   mean_ = column_means(points);
   centre(points, mean_);
   for (double& entry : points.data) entry *= entry;
@@ -211,7 +223,11 @@ void DistributionStrategy::deviations(Index first, Index count, double* out) con
 void DistributionStrategy::visit(StateVisitor& visitor) {
   std::vector<double> parameters = distribution_->parameters();
   visit_fixed(visitor, "parameters", parameters);
-  if (visitor.loading()) distribution_->set_parameters(parameters);
+  visitor.counter("surveyed", surveyed_);
+  if (visitor.loading()) {
+    distribution_->set_parameters(parameters);
+    free_points_ = {};
+  }
   visit_fixed(visitor, "mean", mean_);
   visit_fixed(visitor, "deviations", deviations_);
   visit_fixed(visitor, "resolution", resolution_);

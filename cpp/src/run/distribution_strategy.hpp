@@ -30,9 +30,13 @@ class DistributionStrategy final : public Strategy {
   const Distribution& distribution() const { return *distribution_; }
 
  private:
-  Matrix draw(Index count, std::uint64_t purpose) const;
-  Matrix scores(const Matrix& points) const;
-  /// The true Fisher matrix, estimated from samples that need no evaluation.
+  Matrix draw(Index count, std::uint64_t generation, std::uint64_t purpose) const;
+  /// Samples of the present distribution that need no evaluation. The moments and the next metric
+  /// share them, which saves a call of the user's code.
+  MatrixView free_points(Index count);
+  Matrix scores(MatrixView points) const;
+  Index metric_samples() const { return 4 * P_ + 32; }
+  /// An estimate of the true Fisher matrix.
   Matrix metric();
   bool natural_step(const NES& settings, const Ranking& ranking, Matrix& S,
                     std::vector<double>& step);
@@ -44,7 +48,9 @@ class DistributionStrategy final : public Strategy {
   Index d_, lambda_, P_;
   std::uint64_t seed_, generation_;
   std::vector<double> by_rank_, a_;
-  Matrix points_;
+  Matrix points_, free_points_;
+  /// The generation that seeds the free points.
+  Index surveyed_ = 0;
   std::vector<double> mean_, deviations_, resolution_;
   /// A slowly fading record of the metric's diagonal.
   std::vector<double> information_;

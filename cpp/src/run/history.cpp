@@ -43,19 +43,23 @@ void HistoryLog::add(const Entry& entry, const Search& search) {
 }
 
 History HistoryLog::history(const Search& search) const {
-  std::vector<double> rows = rows_;
-  if (!rows.empty() && rows[rows.size() - width_] != static_cast<double>(latest_.generation))
-    append(rows, search);
-  const MatrixView table{rows.data(), rows.size() / width_, width_};
+  const MatrixView kept{rows_.data(), rows_.size() / width_, width_};
+  std::vector<double> last;
+  if (kept.rows > 0 && kept[kept.rows - 1][0] != static_cast<double>(latest_.generation))
+    append(last, search);
+  const std::size_t size = kept.rows + last.size() / width_;
   History found;
-  found.mean = Matrix(table.rows, width_ - leading);
-  for (std::size_t i = 0; i < table.rows; ++i) {
-    found.generation.push_back(std::llround(table[i][0]));
-    found.evaluations.push_back(std::llround(table[i][1]));
-    found.best.push_back(table[i][2]);
-    found.median.push_back(table[i][3]);
-    found.step_size.push_back(table[i][4]);
-    std::ranges::copy(table[i].subspan(leading), found.mean[i].begin());
+  for (auto* column : {&found.generation, &found.evaluations}) column->resize(size);
+  for (auto* column : {&found.best, &found.median, &found.step_size}) column->resize(size);
+  found.mean = Matrix(size, width_ - leading);
+  for (std::size_t i = 0; i < size; ++i) {
+    const std::span<const double> row = i < kept.rows ? kept[i] : last;
+    found.generation[i] = static_cast<std::int64_t>(row[0]);
+    found.evaluations[i] = static_cast<std::int64_t>(row[1]);
+    found.best[i] = row[2];
+    found.median[i] = row[3];
+    found.step_size[i] = row[4];
+    std::ranges::copy(row.subspan(leading), found.mean[i].begin());
   }
   return found;
 }
@@ -66,6 +70,9 @@ void HistoryLog::visit(StateVisitor& visitor) {
   expect_consistent(rows_.size() % width_ == 0 && rows_.size() <= History::capacity * width_ &&
                         std::has_single_bit(static_cast<std::size_t>(stride_)),
                     "history");
+  const auto is_count = [](double number) { return number >= 0 && number < 0x1p63; };
+  for (std::size_t at = 0; at < rows_.size(); at += width_)
+    expect_consistent(is_count(rows_[at]) && is_count(rows_[at + 1]), "history");
   visitor.counter("latest_generation", latest_.generation);
   visitor.counter("latest_evaluations", latest_.evaluations);
   visitor("latest_best", latest_.best);

@@ -35,10 +35,11 @@ Number take(std::string_view& bytes) {
   return number;
 }
 
-/// The CRC-32 of zlib, eight bytes at a time.
+/// The CRC-32 of zlib, 32 bytes at a time. Only the first of those wait for the sum so far.
 std::uint32_t crc32(std::string_view bytes) {
+  constexpr std::size_t width = 32;
   static constexpr auto tables = [] {
-    std::array<std::array<std::uint32_t, 256>, 8> made{};
+    std::array<std::array<std::uint32_t, 256>, width> made{};
     for (std::uint32_t byte = 0; byte < 256; ++byte) {
       std::uint32_t crc = byte;
       for (auto& table : made) {
@@ -49,10 +50,16 @@ std::uint32_t crc32(std::string_view bytes) {
     return made;
   }();
   std::uint32_t crc = ~0U;
-  while (bytes.size() >= 8) {
-    const std::uint64_t word = take<std::uint64_t>(bytes) ^ crc;
-    crc = 0;
-    for (unsigned i = 0; i < 8; ++i) crc ^= tables[7 - i][(word >> (8 * i)) & 0xFFU];
+  for (; bytes.size() >= width; bytes.remove_prefix(width)) {
+    const auto entry = [&](std::size_t i, std::uint32_t mixed_in) {
+      return tables[width - 1 - i][(static_cast<unsigned char>(bytes[i]) ^ mixed_in) & 0xFFU];
+    };
+    std::uint32_t next = 0;
+#pragma GCC unroll 32
+    for (std::size_t i = 4; i < width; ++i) next ^= entry(i, 0);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < 4; ++i) next ^= entry(i, crc >> (8 * i));
+    crc = next;
   }
   for (const unsigned char byte : bytes) crc = (crc >> 8U) ^ tables[0][(crc ^ byte) & 0xFFU];
   return ~crc;
@@ -67,8 +74,11 @@ void RecordWriter::array(const char* name, Type type, void* data, Index count) {
   bytes_ += name;
   append(bytes_, type);
   append(bytes_, static_cast<std::uint64_t>(count));
-  if (count > 0)
-    bytes_.append(static_cast<const char*>(data), count * element_sizes[static_cast<int>(type)]);
+  const std::size_t size = count * element_sizes[static_cast<int>(type)];
+  // With room to spare, so that the small records after a large one do not move it.
+  if (const std::size_t needed = bytes_.size() + size; needed > bytes_.capacity())
+    bytes_.reserve(needed + needed / 4);
+  if (count > 0) bytes_.append(static_cast<const char*>(data), size);
 }
 
 std::string RecordWriter::finish() {
