@@ -132,7 +132,7 @@ void DistributionStrategy::sample(Index first, Index count, void* out) {
 }
 
 Matrix DistributionStrategy::metric() {
-  const Matrix S = scores(free_points(metric_samples()));
+  const Matrix& S = free_scores_ = scores(free_points(metric_samples()));
   Matrix F(P_, P_);
   backend().fisher_matrix(S.data.data(), static_cast<Index>(S.rows), P_, F.data.data());
   // A parameter that the samples no longer feel, such as the mean of a component with no weight
@@ -176,7 +176,7 @@ void DistributionStrategy::plain_step(const SearchGradient& settings, const Rank
 }
 
 bool DistributionStrategy::update(const Ranking& ranking) {
-  Matrix S = scores(points_);
+  Matrix& S = scores_ = scores(points_);
   std::vector<double> step(P_);
   if (const auto* nes = std::get_if<NES>(&method_.settings)) {
     if (!natural_step(*nes, ranking, S, step)) return false;

@@ -51,6 +51,9 @@ class DistributionStrategy final : public Strategy {
   Matrix points_, free_points_;
   /// The generation that seeds the free points.
   Index surveyed_ = 0;
+  /// Kept until the next generation's are made. Freeing both at once makes the allocator return
+  /// their memory to the system, and taking it back costs a third of a generation.
+  Matrix scores_, free_scores_;
   std::vector<double> mean_, deviations_, resolution_;
   /// A slowly fading record of the metric's diagonal.
   std::vector<double> information_;
