@@ -53,7 +53,8 @@ def walled_rosenbrock(X):
         (rosenbrock, 4, 50, 4),
         (rosenbrock, 3, 100, 2),
         (rotated(lambda X: np.log(1 + ellipsoid(X)), 15, 1), 15, 11, 12),
-        (bumpy, 6, 7, 40),
+        (bumpy, 6, 7, 24),
+        (lambda X: np.sin(30 * X).sum(axis=1), 4, 8, 24),
         (walled_rosenbrock, 3, 14, 10),
     ],
 )

@@ -169,8 +169,9 @@ class ArchiveNES:
         if self.repeating or self.newton is not None:
             self.z[0] /= max(1, length * self.chi / (self.chi + 1))
         self.newton = None
-        self.points = np.vstack([self.points, self.X[finite]])[-self.capacity :]
-        self.values = np.append(self.values, values[finite])[-self.capacity :]
+        fresh = finite & (np.arange(len(values)) >= self.repeating)
+        self.points = np.vstack([self.points, self.X[fresh]])[-self.capacity :]
+        self.values = np.append(self.values, values[fresh])[-self.capacity :]
 
         self.rank_step(values)
         if won:

@@ -1,34 +1,69 @@
-// A row-major upper R is a column-major lower L = R' in the same memory, and a row-major X is a
-// column-major X'. Everything here is put to Eigen in those terms.
 #include "kernels/cholesky.hpp"
 
-#include <Eigen/Cholesky>
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/product.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 namespace {
 
+// A row-major upper R is a column-major lower R' in the same memory, and a row-major X is a
+// column-major X'. Eigen's triangular solves are put in those terms.
 using Columns = Eigen::Map<Eigen::MatrixXd>;
 using ConstColumns = Eigen::Map<const Eigen::MatrixXd>;
 
+/// Takes the finished rows from `from` to `top` out of the rows from `top` to `bottom`.
+void subtract_rows(MatrixMap& M, Index from, Index top, Index bottom, Index width) {
+  if (from == top) return;
+  const auto done = M.block(from, top, top - from, width - top);
+  multiply(M.block(top, top, bottom - top, width - top), done.leftCols(bottom - top).transpose(),
+           done, -1, 1);
+}
+
 }  // namespace
 
+bool eliminate(MatrixMap M, Index first, Index last, Index width) {
+  // A strip reads all the rows above it once, and stays in the cache while its panels are done.
+  constexpr Index strip = 24;
+  constexpr Index panel = 6;
+  for (Index start = first; start < last; start += strip) {
+    const Index end = std::min(start + strip, last);
+    subtract_rows(M, 0, start, end, width);
+    for (Index top = start; top < end; top += panel) {
+      const Index bottom = std::min(top + panel, end);
+      subtract_rows(M, start, top, bottom, width);
+      for (Index i = top; i < bottom; ++i) {
+        auto row = M.row(i).segment(i, width - i);
+        for (Index k = top; k < i; ++k) row -= M(k, i) * M.row(k).segment(i, width - i);
+        if (!(row[0] > 0)) return false;
+        row *= 1 / std::sqrt(row[0]);
+      }
+    }
+  }
+  return true;
+}
+
+void back_substitute(const ConstMatrixMap& M, VectorMap x) {
+  for (Index i = x.size() - 1; i >= 0; --i) {
+    const Index rest = x.size() - 1 - i;
+    x[i] = (x[i] - M.row(i).segment(i + 1, rest).dot(x.tail(rest))) / M(i, i);
+  }
+}
+
 bool cholesky(MatrixMap F) {
-  const Index p = F.rows();
-  Columns lower(F.data(), p, p);
-  const Vector diagonal = lower.diagonal();
-  const Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>> factorisation(lower);
+  const Vector diagonal = F.diagonal();
   // A pivot this small beside its own diagonal entry is rounding error. NaN fails the test too.
   constexpr double least_pivot = 2e-13;
-  return factorisation.info() == Eigen::Success &&
-         (lower.diagonal().array().square() > least_pivot * diagonal.array()).all();
+  return eliminate(F, 0, F.rows(), F.cols()) &&
+         (F.diagonal().array().square() > least_pivot * diagonal.array()).all();
 }
 
 bool solve(double* F, Index p, double* b) {
   if (!cholesky({F, p, p})) return false;
-  const ConstColumns lower(F, p, p);
   Vector x = VectorMap(b, p);
-  lower.triangularView<Eigen::Lower>().solveInPlace(x);
-  lower.transpose().triangularView<Eigen::Upper>().solveInPlace(x);
+  ConstColumns(F, p, p).triangularView<Eigen::Lower>().solveInPlace(x);
+  back_substitute({F, p, p}, {x.data(), p});
   VectorMap(b, p) = x;
   return true;
 }

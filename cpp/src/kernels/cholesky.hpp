@@ -4,8 +4,17 @@
 
 namespace natevo::detail::NATEVO_ISA {
 
-/// Replaces the upper triangle of F by R, where F = R'R. Returns false if F is singular to working
-/// precision; the test does not depend on the scale of any row and column.
+/// Cholesky's method on rows `first` to `last` of M = [K B], whose earlier rows are done. With all
+/// rows done, M is [R R'^-1 B] for K = R'R. It uses the first `width` columns of M, spoils entries
+/// below the diagonal, and returns false if K is not positive definite. Unlike Eigen's LLT it can
+/// stop halfway and carry B along, and it runs on the products of product.hpp.
+bool eliminate(MatrixMap M, Index first, Index last, Index width);
+
+/// x = R^-1 x, for the R at the top left of M.
+void back_substitute(const ConstMatrixMap& M, VectorMap x);
+
+/// Replaces the upper triangle of F by R, where F = R'R, and spoils the rest. Returns false if F is
+/// singular to working precision; the test does not depend on the scale of any row and column.
 bool cholesky(MatrixMap F);
 
 /// Solves F x = b by Cholesky, overwriting F's upper triangle with R and b with x.

@@ -20,8 +20,9 @@ Matrix whitened(const double* mean, const double* factor, Index d, const double*
 
 bool gaussian_factor(double* matrix, Index d) {
   MatrixMap R(matrix, d, d);
+  const bool regular = cholesky(R);
   R.triangularView<Eigen::StrictlyLower>().setZero();
-  return cholesky(R);
+  return regular;
 }
 
 void gaussian_points(const double* mean, const double* factor, Index d, Index n, double* rows) {

@@ -67,9 +67,10 @@ class ArchiveNes final : public DenseStrategy {
   bool update(const Ranking& ranking) override {
     const Trial trial = has_newton ? judge_newton_point(ranking) : Trial{};
     if (has_newton) trust.note_trial(trial);
-    if (repeats_a_point()) trust.note_repeat(repeat_agrees(ranking));
+    const bool repeated = repeats_a_point();
+    if (repeated) trust.note_repeat(repeat_agrees(ranking));
     has_newton = false;
-    remember(ranking);
+    remember(ranking, repeated);
     follow_ranks(ranking, trial.won);
     // Among many small basins the ranks are as good as random, so the spread would stay as it is.
     // Narrowing settles into one. Ties mean a plateau, which takes a wide spread to leave.
@@ -119,8 +120,10 @@ class ArchiveNes final : public DenseStrategy {
             .length = newton_z.norm() / chi};
   }
 
-  void remember(const Ranking& ranking) {
-    const Index count = std::min(ranking.finite, archive.capacity());
+  /// A repeated point is left out: its twin would predict it, and flatter the model.
+  void remember(const Ranking& ranking, bool repeated) {
+    const Index fresh = ranking.finite - (repeated && ranking.values[0] < HUGE_VAL ? 1 : 0);
+    const Index count = std::min(fresh, archive.capacity());
     const Index first = archive.extend(count);
     for (Index i = lambda - 1, at = first + count; at > first; --i) {
       if (ranking.values[i] == HUGE_VAL) continue;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/cholesky.hpp"
 #include "kernels/product.hpp"
-#include "methods/archive/elimination.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 namespace {
@@ -170,7 +170,8 @@ bool ArchiveModel::fit(const Matrix& Z, const ConstVectorMap& values, const Matr
   assemble_kernel();
   assemble_columns(graded);
   // The unit columns are 0 above the graded rows.
-  if (!eliminate(M_, 0, n - graded, n + known) || !eliminate(M_, n - graded, n, M_.cols())) {
+  const MatrixMap M(M_.data(), n, M_.cols());
+  if (!eliminate(M, 0, n - graded, n + known) || !eliminate(M, n - graded, n, M.cols())) {
     return false;
   }
 
@@ -180,7 +181,7 @@ bool ArchiveModel::fit(const Matrix& Z, const ConstVectorMap& values, const Matr
            M_.bottomRightCorner(graded, graded));
   F_.diagonal().head(q) *= 1 + 1e-10;
   F_(q - 1, q - 1) += 1 / round_prior;
-  if (!eliminate(F_, 0, q, F_.cols())) return false;
+  if (!eliminate({F_.data(), known, F_.cols()}, 0, q, F_.cols())) return false;
   differentiate(q + grade(graded, recent));
   return std::isfinite(g.squaredNorm() + H.squaredNorm());
 }
@@ -188,9 +189,9 @@ bool ArchiveModel::fit(const Matrix& Z, const ConstVectorMap& values, const Matr
 void ArchiveModel::differentiate(Index target) {
   const Index q = free_columns(d);
   Vector beta = F_.col(target).head(q);
-  back_substitute(F_, beta);
+  back_substitute({F_.data(), q, F_.cols()}, {beta.data(), q});
   Vector alpha = M_.col(n + target) - M_.middleCols(n, q) * beta;
-  back_substitute(M_, alpha);
+  back_substitute({M_.data(), n, M_.cols()}, {alpha.data(), n});
   alpha.array() *= w;
 
   const double decay = bump_decay / real(d);
