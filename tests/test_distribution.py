@@ -7,6 +7,7 @@ from pathlib import Path
 import natevo
 import numpy as np
 import pytest
+import scipy.special
 import scipy.stats
 
 from tests.methods import advance
@@ -101,6 +102,45 @@ def test_own_distribution_is_searched_on_a_copy(method):
     np.testing.assert_array_equal(start.parameters, Laplace(3).parameters)
 
 
+class Cauchy(Laplace):
+    def sample(self, n, seed):
+        centre, log_width = np.split(self.parameters, 2)
+        noise = np.random.default_rng(seed).standard_cauchy((n, len(centre)))
+        return centre + np.exp(log_width) * noise
+
+    def score(self, points):
+        centre, log_width = np.split(self.parameters, 2)
+        z = (points - centre) / np.exp(log_width)
+        return np.hstack([2 * z / np.exp(log_width), z * z - 1]) / np.tile(1 + z * z, 2)
+
+
+class Bernoulli:
+    def __init__(self, d):
+        self.parameters = np.zeros(d)
+
+    def sample(self, n, seed):
+        return (
+            np.random.default_rng(seed).logistic(size=(n, len(self.parameters))) < self.parameters
+        )
+
+    def score(self, points):
+        return points - scipy.special.expit(self.parameters)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_heavy_tailed_distribution_converges(seed):
+    result = natevo.minimize(sphere, Cauchy(4), vectorized=True, seed=seed)
+    assert result.success
+    assert result.fun < 1e-15
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_discrete_distribution_that_settles_has_converged(seed):
+    result = natevo.maximize(lambda x: x.cumprod().sum(), Bernoulli(20), seed=seed)
+    assert (result.status, result.success, result.fun) == ("converged", True, 20)
+    assert natevo.minimize(lambda x: 1.0, Bernoulli(20), seed=seed).status == "flat"
+
+
 def test_the_public_gaussian_is_a_distribution_too():
     result = natevo.minimize(sphere, random_gaussian(3), target=1e-10, seed=1)
     assert (result.success, result.method) == (True, "nes")
@@ -164,3 +204,11 @@ def test_mixture_example_finds_the_deepest_basin(seed):
     result = MIXTURE["search"](seed)
     assert result.success
     np.testing.assert_allclose(result.x, [3, 2], atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_components_that_have_lost_their_weight_do_not_wreck_a_mixture(seed):
+    start = MIXTURE["Mixture"](np.array([[0.0, 0.0], [-5.0, 5.0], [5.0, -5.0], [5.0, 5.0]]), 1.0)
+    result = natevo.minimize(lambda X: sphere(X - 0.5), start, vectorized=True, seed=seed)
+    assert result.success
+    assert result.fun < 1e-20

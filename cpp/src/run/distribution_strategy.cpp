@@ -65,7 +65,7 @@ Plan distribution_plan(const Method& method, const Distribution& distribution) {
   }
   const Index P = std::ssize(parameters);
   const bool undamped = nes != nullptr && nes->damping == 0.0;
-  return {.footprint = [](double p, double lambda) { return 10 * p * p + 2 * lambda * p; },
+  return {.footprint = [](double p, double lambda) { return 11 * p * p + 2 * lambda * p; },
           .popsize = undamped ? std::max<Index>(100, 3 * P) : 2 * sampled_popsize(P),
           .least_popsize = undamped ? P + 1 : 2};
 }
@@ -81,7 +81,7 @@ DistributionStrategy::DistributionStrategy(const Method& method, const Distribut
       generation_(setup.generation),
       by_rank_(lambda_),
       a_(lambda_),
-      information_(P_) {
+      fisher_memory_(P_) {
   log_rank_weights(lambda_, by_rank_.data());
   // A mistake in the user's class should show now, not after a generation of evaluations.
   const Matrix points = draw(2, generation_, for_free);
@@ -135,12 +135,7 @@ Matrix DistributionStrategy::metric() {
   const Matrix& S = free_scores_ = scores(free_points(metric_samples()));
   Matrix F(P_, P_);
   backend().fisher_matrix(S.data.data(), static_cast<Index>(S.rows), P_, F.data.data());
-  // A parameter that the samples no longer feel, such as the mean of a component with no weight
-  // left, would be free to jump without limit. It keeps some of the stiffness that it had.
-  for (Index i = 0; i < P_; ++i) {
-    information_[i] = std::max(0.97 * information_[i], F[i][i]);
-    F[i][i] = information_[i] > 0 ? std::max(F[i][i] * (1 + 1e-10), information_[i] / 4) : 1.0;
-  }
+  fisher_memory_.steady(F, S);
   return F;
 }
 
@@ -194,11 +189,15 @@ Spread DistributionStrategy::survey() {
   free_points_ = {};
   Matrix points(moment_samples, d_);
   std::copy_n(free_points(moment_samples).data, points.data.size(), points.data.begin());
+  Index repeats = 0;
+  for (std::size_t k = 1; k < points.rows; ++k)
+    repeats += std::ranges::equal(points[k], points[k - 1]) ? 1 : 0;
   mean_ = column_means(points);
   centre(points, mean_);
   for (double& entry : points.data) entry *= entry;
   deviations_ = column_means(points);
   Spread spread{};
+  spread.one_point = 2 * repeats > moment_samples;
   for (Index j = 0; j < d_; ++j) {
     const double sd = deviations_[j] = std::sqrt(deviations_[j]);
     if (std::ssize(resolution_) == j)
@@ -231,7 +230,7 @@ void DistributionStrategy::visit(StateVisitor& visitor) {
   visit_fixed(visitor, "mean", mean_);
   visit_fixed(visitor, "deviations", deviations_);
   visit_fixed(visitor, "resolution", resolution_);
-  visit_fixed(visitor, "information", information_);
+  fisher_memory_.visit(visitor);
 }
 
 }  // namespace natevo::detail

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "natevo/distribution.hpp"
+#include "run/fisher_memory.hpp"
 #include "shared/sampled.hpp"
 #include "shared/strategy.hpp"
 
@@ -55,8 +56,7 @@ class DistributionStrategy final : public Strategy {
   /// their memory to the system, and taking it back costs a third of a generation.
   Matrix scores_, free_scores_;
   std::vector<double> mean_, deviations_, resolution_;
-  /// A slowly fading record of the metric's diagonal.
-  std::vector<double> information_;
+  FisherMemory fisher_memory_;
 };
 
 }  // namespace natevo::detail

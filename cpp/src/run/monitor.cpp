@@ -59,7 +59,8 @@ Verdict Monitor::observe(double best, double median, const Spread& spread, doubl
     if (!watch_.has_reals && level_.length >= 10 + 5 * watch_.variables) return Verdict::converged;
     if (watch_.has_reals && level_.length >= std::clamp<Index>(block_, 10, 50)) {
       // Values that drew together over ten decades first have gone level by cancellation.
-      return last_gap_ > 0 && widest_gap_ > 1e10 * last_gap_ ? Verdict::converged : Verdict::flat;
+      const bool cancelled = last_gap_ > 0 && widest_gap_ > 1e10 * last_gap_;
+      return cancelled || spread.one_point ? Verdict::converged : Verdict::flat;
     }
   }
 
@@ -99,7 +100,7 @@ bool Monitor::stagnated(double best, double median, const Spread& spread) {
   // Under constraints the values may rise while the search closes in.
   const bool by_spread = improves(coarseness_record_, spread.coarseness, 0.1);
   idle_ = by_best || by_median || by_spread ? 0 : idle_ + 1;
-  return idle_ >= watch_.idle_blocks;
+  return idle_ >= (watch_.has_remedy ? 2 : 5);
 }
 
 bool Monitor::at_resolution(const Spread& spread, double relative_gap) const {
@@ -107,7 +108,7 @@ bool Monitor::at_resolution(const Spread& spread, double relative_gap) const {
   if (!(last_gap_ > 0) || widest_gap_ < 1e3 * last_gap_) return false;
   if (last_gap_ <= relative_gap * std::abs(lowest_)) return true;
   // After a very wide start this holds far from the optimum, so a remedy is tried first.
-  return watch_.idle_blocks > 2 && last_gap_ <= 1e-20 * progress();
+  return !watch_.has_remedy && last_gap_ <= 1e-20 * progress();
 }
 
 void Monitor::Streak::visit(StateVisitor& visitor) {

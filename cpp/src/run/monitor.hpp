@@ -30,8 +30,8 @@ struct Watch {
   double patience;
   /// Some variable is continuous, so that the spread can converge.
   bool has_reals;
-  /// Blocks of generations without progress that count as stagnation.
-  Index idle_blocks;
+  /// The run answers stagnation with a narrower spread or more samples, so it should hear early.
+  bool has_remedy;
 };
 
 /// The stopping rules for one search. They compare values only with each other and spreads only

@@ -6,7 +6,6 @@
 namespace natevo::detail {
 
 Watch Run::watch() const {
-  const bool has_remedy = plan_.anneal || problem_.options.noisy;
   Index variables = std::max<Index>(space_.dimension() + std::ssize(space_.choices()), 1);
   // Among discrete values the rules wait until every neighbour has had a few tries.
   if (!space_.has_reals()) variables = std::max(variables, search_->generations_per_try());
@@ -14,7 +13,7 @@ Watch Run::watch() const {
           .popsize = search_->popsize(),
           .patience = plan_.patience,
           .has_reals = space_.has_reals(),
-          .idle_blocks = has_remedy ? 2 : 5};
+          .has_remedy = plan_.anneal || problem_.options.noisy};
 }
 
 bool Run::coarse_merits() const {

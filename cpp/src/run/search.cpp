@@ -189,6 +189,7 @@ void Search::visit(StateVisitor& visitor) {
   visitor("average_deviation", spread_.average);
   visitor("coarseness", spread_.coarseness);
   visitor("reach", spread_.reach);
+  visitor("one_point", spread_.one_point);
 }
 
 template void Search::points(Index, Index, Index, double*);

@@ -85,6 +85,8 @@ struct Spread {
   double coarseness;
   /// The sum of all |mean| + standard deviation; not finite if the state is not.
   double reach;
+  /// Most samples are the very same point, as when a discrete distribution has settled.
+  bool one_point = false;
 };
 
 /// The values that a method keeps: those of its latest samples with a finite value, oldest first.
