@@ -58,8 +58,9 @@ Verdict Monitor::observe(double best, double median, const Spread& spread, doubl
     // On a true plateau, and among discrete values, a rare sample may still find a way down.
     if (!watch_.has_reals && level_.length >= 10 + 5 * watch_.variables) return Verdict::converged;
     if (watch_.has_reals && level_.length >= std::clamp<Index>(block_, 10, 50)) {
-      // Values that drew together over ten decades first have gone level by cancellation.
-      const bool cancelled = last_gap_ > 0 && widest_gap_ > 1e10 * last_gap_;
+      // Values that drew together over six decades first have gone level by cancellation, or
+      // because a program printed them with few digits.
+      const bool cancelled = last_gap_ > 0 && widest_gap_ > 1e6 * last_gap_;
       return cancelled || spread.one_point ? Verdict::converged : Verdict::flat;
     }
   }
