@@ -77,11 +77,11 @@ Verdict Monitor::observe(double best, double median, const Spread& spread, doubl
   }
 
   const bool resting = !watch_.has_reals && level_.length > 0;
-  if ((stagnated(best, median, spread) && !resting) || age_ >= most_generations_) {
+  if (stagnated(best, median, spread) && !resting) {
     return watch_.has_reals && at_resolution(spread, 1e-9) ? Verdict::converged
                                                            : Verdict::stagnated;
   }
-  return Verdict::none;
+  return age_ < most_generations_ ? Verdict::none : Verdict::stagnated;
 }
 
 bool Monitor::stagnated(double best, double median, const Spread& spread) {

@@ -17,6 +17,11 @@ void Recheck::observe(double best, double median, double spread, bool failures) 
   if (spreads_[1] > 0) narrowest_ = std::min(narrowest_, spread);
   degenerate_ = degenerate_ || spread > 1e3 * narrowest_ || (failures && spreads_[2] > 0);
   gap_ = gap_ > 0 ? (gap_ + gap) / 2 : gap;
+  if (gap_ > 100 * stage_gap_ || 100 * gap_ < stage_gap_) {
+    stage_descent_ = gap_ < stage_gap_ ? (stage_median_ - median) / stage_gap_ : 0.0;
+    stage_gap_ = gap_;
+    stage_median_ = median;
+  }
   if (spread > 100 * spreads_[0]) {
     spreads_ = {spread};
     gaps_ = {gap_};
@@ -28,8 +33,10 @@ void Recheck::observe(double best, double median, double spread, bool failures) 
   }
 }
 
-bool Recheck::doubtful() const {
-  if (degenerate_) return true;
+bool Recheck::doubtful(double most_descent) const {
+  const double descent = std::max(stage_descent_, (stage_median_ - latest_) / stage_gap_);
+  const bool creeping = stage_gap_ > 0 && descent > most_descent;
+  if (degenerate_ || creeping || active()) return true;
   const std::size_t first = oldest();
   return spreads_[first] > 0 &&
          gaps_[0] / gaps_[first] > std::pow(spreads_[0] / spreads_[first], 1.5);
@@ -42,8 +49,8 @@ bool Recheck::futile() const {
          medians_[first] - medians_[0] < 2 * gaps_[0];
 }
 
-Recheck::Outcome Recheck::conclude(double lowest, bool converged, bool persist,
-                                   double least_slack) {
+Recheck::Outcome Recheck::conclude(double lowest, bool converged, bool persist, double least_slack,
+                                   double most_descent) {
   constexpr Index most_attempts = 6;
   // With many variables, the distance to the minimum is many gaps. The last descent tells how many.
   const double descent = gaps_[1] > 0 ? (medians_[1] - medians_[0]) / gaps_[1] : 0.0;
@@ -51,7 +58,7 @@ Recheck::Outcome Recheck::conclude(double lowest, bool converged, bool persist,
       std::max({least_slack, 1e-8 * std::abs(lowest), gap_ * std::max(100.0, 3 * descent)});
   const bool agrees = latest_ <= claim_ + slack_ && lowest >= claim_ - slack_;
   const bool better = lowest < claim_;
-  if (agrees || (converged && latest_ <= lowest + slack && !doubtful())) {
+  if (agrees || (converged && latest_ <= lowest + slack && !doubtful(most_descent))) {
     *this = {};
     return Outcome::believed;
   }
@@ -64,7 +71,7 @@ Recheck::Outcome Recheck::conclude(double lowest, bool converged, bool persist,
     slack_ = slack;
   }
   ++attempts_;
-  gap_ = 0;
+  gap_ = stage_gap_ = 0;
   spreads_ = gaps_ = medians_ = {};
   narrowest_ = HUGE_VAL;
   degenerate_ = false;
@@ -79,6 +86,9 @@ void Recheck::visit(StateVisitor& visitor) {
   visit_fixed(visitor, "recheck_medians", medians_);
   visitor("recheck_narrowest", narrowest_);
   visitor("recheck_degenerate", degenerate_);
+  visitor("recheck_stage_gap", stage_gap_);
+  visitor("recheck_stage_median", stage_median_);
+  visitor("recheck_stage_descent", stage_descent_);
   visitor.counter("recheck_attempts", attempts_);
   visitor("recheck_claim", claim_);
   visitor("recheck_slack", slack_);

@@ -12,7 +12,8 @@ namespace natevo::detail {
 /// values differ by the square of the spread; where they differ in proportion to it, convergence
 /// is believed only once a second search, started from the best point, ends at the same value.
 /// The same goes for a search whose shape may be degenerate, because it had all but collapsed
-/// before or has shrunk against failures, and for one that has left a better point behind.
+/// before or has shrunk against failures, for one that was creeping along a valley that its shape
+/// does not fit, and for one that has left a better point behind.
 class Recheck {
  public:
   enum class Outcome : std::uint8_t { believed, again, unconfirmed };
@@ -27,13 +28,15 @@ class Recheck {
   bool active() const { return attempts_ > 0; }
   /// Judges a search that has ended; `lowest` is the run's best value. If `persist` is false, a
   /// second search that has not lowered it is not repeated.
-  /// Values within `least_slack` of each other count as the same.
-  Outcome conclude(double lowest, bool converged, bool persist, double least_slack);
+  /// Values within `least_slack` of each other count as the same. A search was creeping if its
+  /// median came down by more than `most_descent` gaps while the gap fell a hundredfold.
+  Outcome conclude(double lowest, bool converged, bool persist, double least_slack,
+                   double most_descent);
 
   void visit(StateVisitor& visitor);
 
  private:
-  bool doubtful() const;
+  bool doubtful(double most_descent) const;
   /// The spread fell, but the values neither fell nor drew together, as under noise.
   bool futile() const;
   std::size_t oldest() const { return spreads_[2] > 0 ? 2 : 1; }
@@ -46,6 +49,9 @@ class Recheck {
   double narrowest_ = HUGE_VAL;
   /// The spread has since been a thousand times that, or evaluations failed after two falls.
   bool degenerate_ = false;
+  /// How things stood when the gap last changed a hundredfold, and how many such gaps the median
+  /// came down in the stage before.
+  double stage_gap_ = 0, stage_median_ = 0, stage_descent_ = 0;
   Index attempts_ = 0;
   /// The value to confirm, and how near counts as the same.
   double claim_ = HUGE_VAL, slack_ = 0;

@@ -114,7 +114,12 @@ Verdict Run::recheck(Verdict verdict) {
   const double violation = lagrangian_->settled() ? options.constraint_tolerance : best_.violation;
   const double slack =
       2 * lagrangian_->worth(violation) + (coarse_merits() ? 1e-6 * std::abs(best_.value) : 0.0);
-  const Recheck::Outcome outcome = recheck_.conclude(best_.value, converged, !may_restart(), slack);
+  // With a shape that fits, the minimum is about one gap per variable away at most. Merits also
+  // move with their multipliers.
+  const auto most_descent =
+      static_cast<double>((options.constraints.empty() ? 4 : 30) * (space_.dimension() + 3));
+  const Recheck::Outcome outcome =
+      recheck_.conclude(best_.value, converged, !may_restart(), slack, most_descent);
   if (outcome == Recheck::Outcome::believed) return Verdict::converged;
   if (outcome == Recheck::Outcome::unconfirmed) return converged ? Verdict::stagnated : verdict;
   start_search(search_->popsize(), {.point = best_point_, .width = Recheck::width});
