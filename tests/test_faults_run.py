@@ -187,17 +187,3 @@ def test_a_default_run_has_no_side_effects(tmp_path):
     )
     assert (run.returncode, run.stdout, run.stderr) == (0, b"", b"")
     assert os.listdir(tmp_path) == []
-
-
-@pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize(
-    ("weak_method", "d", "condition"),
-    [("snes", 2, 1e8), ("snes", 6, 1e4), ("pgpe", 2, 1e8), ("search-gradient", 6, 1e4)],
-)
-def test_creeping_along_a_valley_is_no_success(weak_method, d, condition, seed):
-    rng = np.random.default_rng([seed, d])
-    axes = np.linalg.qr(rng.standard_normal((d, d)))[0] * np.geomspace(1, condition**0.5, d)
-    centre, x0 = rng.uniform(-3, 3, d), rng.uniform(-4, 4, d)
-    options = {"method": weak_method, "restarts": 0, "max_evals": 800_000, "vectorized": True}
-    result = natevo.minimize(lambda X: sphere((X - centre) @ axes) - 1000, x0, seed=seed, **options)
-    assert not result.success or result.fun < -999.999

@@ -7,8 +7,12 @@
 
 namespace natevo::detail {
 
-void Recheck::observe(double best, double median, double spread, bool failures) {
-  latest_ = best;
+void Recheck::observe(double best, double median, double worst, double spread) {
+  // A huge penalty is a failure in other words, and says nothing about the slope.
+  const auto fails = [&](double value) { return gap_ > 0 && value - latest_ > 1e7 * gap_; };
+  const bool failures = fails(worst);
+  if (!fails(best)) latest_ = best;
+  if (fails(median)) return;
   const double gap = median - best;
   // Differences near the rounding error say nothing about the shape.
   if (!(gap > 1e3 * std::numeric_limits<double>::epsilon() * std::abs(best) && gap < HUGE_VAL)) {
@@ -16,9 +20,11 @@ void Recheck::observe(double best, double median, double spread, bool failures) 
   }
   if (spreads_[1] > 0) narrowest_ = std::min(narrowest_, spread);
   degenerate_ = degenerate_ || spread > 1e3 * narrowest_ || (failures && spreads_[2] > 0);
-  gap_ = gap_ > 0 ? (gap_ + gap) / 2 : gap;
+  // An average would lag behind a sudden fall, as after penalties or a good Newton step.
+  gap_ = gap_ > 0 && gap_ < 1e4 * gap ? (gap_ + gap) / 2 : gap;
   if (gap_ > 100 * stage_gap_ || 100 * gap_ < stage_gap_) {
     stage_descent_ = gap_ < stage_gap_ ? (stage_median_ - median) / stage_gap_ : 0.0;
+    longest_descent_ = std::max(longest_descent_, stage_descent_);
     stage_gap_ = gap_;
     stage_median_ = median;
   }
@@ -36,7 +42,9 @@ void Recheck::observe(double best, double median, double spread, bool failures) 
 bool Recheck::doubtful(double most_descent) const {
   const double descent = std::max(stage_descent_, (stage_median_ - latest_) / stage_gap_);
   const bool creeping = stage_gap_ > 0 && descent > most_descent;
-  if (degenerate_ || creeping || active()) return true;
+  // A long creep at any time can leave the shape degenerate.
+  const bool crept = longest_descent_ > 10 * most_descent;
+  if (degenerate_ || creeping || crept || active()) return true;
   const std::size_t first = oldest();
   return spreads_[first] > 0 &&
          gaps_[0] / gaps_[first] > std::pow(spreads_[0] / spreads_[first], 1.5);
@@ -89,6 +97,7 @@ void Recheck::visit(StateVisitor& visitor) {
   visitor("recheck_stage_gap", stage_gap_);
   visitor("recheck_stage_median", stage_median_);
   visitor("recheck_stage_descent", stage_descent_);
+  visitor("recheck_longest_descent", longest_descent_);
   visitor.counter("recheck_attempts", attempts_);
   visitor("recheck_claim", claim_);
   visitor("recheck_slack", slack_);

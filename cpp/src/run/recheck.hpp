@@ -21,9 +21,8 @@ class Recheck {
   /// The spread of a second search, in units of sigma0.
   static constexpr double width = 1e-3;
 
-  /// Takes a generation's best and median value, the average standard deviation, and whether any
-  /// evaluation failed.
-  void observe(double best, double median, double spread, bool failures);
+  /// Takes a generation's best, median and worst value, and the average standard deviation.
+  void observe(double best, double median, double worst, double spread);
   /// Whether the present search is there to check an earlier one.
   bool active() const { return attempts_ > 0; }
   /// Judges a search that has ended; `lowest` is the run's best value. If `persist` is false, a
@@ -52,6 +51,8 @@ class Recheck {
   /// How things stood when the gap last changed a hundredfold, and how many such gaps the median
   /// came down in the stage before.
   double stage_gap_ = 0, stage_median_ = 0, stage_descent_ = 0;
+  /// The most in any stage.
+  double longest_descent_ = 0;
   Index attempts_ = 0;
   /// The value to confirm, and how near counts as the same.
   double claim_ = HUGE_VAL, slack_ = 0;

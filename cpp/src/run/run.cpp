@@ -136,6 +136,7 @@ void Run::finish_extra() {
       start_search(search_->popsize(), {problem_.x0});
       break;
     case Opening::Outcome::restart_at_best:
+      recheck_ = {};
       start_search(search_->popsize(), {best_point_});
       break;
     case Opening::Outcome::diverged:

@@ -76,7 +76,9 @@ Verdict Run::judge(const Ranking& ranking) {
   // A target within reach of the present rate of progress is worth any precision.
   const double goal = (options.maximize ? -1.0 : 1.0) * options.target.value_or(std::nan(""));
   const bool hold = best > goal && best - goal < 1e3 * (middle - best) && spread.coarseness > 1e-30;
-  recheck_.observe(best, middle, spread.average, ranking.finite < ranking.size);
+  // Another integer or choice is a step up, not a wall.
+  const double worst = ranking.values[ranking.order[ranking.size - 1]];
+  recheck_.observe(best, middle, discrete && worst < HUGE_VAL ? middle : worst, spread.average);
   const Verdict verdict = monitor_->observe(
       best, middle, spread, !options.noisy && may_restart() ? incumbent_ : HUGE_VAL, hold);
   if (options.noisy) return adapt_to_noise(ranking, verdict);
@@ -115,9 +117,11 @@ Verdict Run::recheck(Verdict verdict) {
   const double slack =
       2 * lagrangian_->worth(violation) + (coarse_merits() ? 1e-6 * std::abs(best_.value) : 0.0);
   // With a shape that fits, the minimum is about one gap per variable away at most. Merits also
-  // move with their multipliers.
-  const auto most_descent =
-      static_cast<double>((options.constraints.empty() ? 4 : 30) * (space_.dimension() + 3));
+  // fall with their multipliers, so nearly every constrained search seems to creep. archive-nes is
+  // spared those checks, since its shape follows a boundary.
+  const bool spared =
+      !options.constraints.empty() && std::holds_alternative<ArchiveNES>(method_.settings);
+  const double most_descent = spared ? HUGE_VAL : 4 * static_cast<double>(space_.dimension() + 3);
   const Recheck::Outcome outcome =
       recheck_.conclude(best_.value, converged, !may_restart(), slack, most_descent);
   if (outcome == Recheck::Outcome::believed) return Verdict::converged;
