@@ -182,6 +182,18 @@ def test_cheap_points_go_in_chunks():
     assert len(wire.sizes) < result.nfev / 10
 
 
+def test_a_map_gets_a_large_first_generation_in_chunks():
+    counts = []
+
+    def counting_map(function, tasks):
+        counts.append(len(tasks))
+        return map(function, tasks)
+
+    options = {"method": "snes", "popsize": 20_000, "max_evals": 20_001}
+    assert natevo.minimize(sphere, X0, workers=counting_map, **options).nfev == 20_001
+    assert max(counts) <= 1024
+
+
 @pytest.mark.parametrize("quick", [{0}, set(range(0, 100, 3))], ids=["x0", "every third"])
 def test_quick_calls_do_not_put_slow_points_on_one_worker(monkeypatch, quick):
     calls, seconds = itertools.count(), [0.0]

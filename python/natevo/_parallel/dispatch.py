@@ -14,6 +14,7 @@ from .._evaluation import Evaluation
 from .tasks import TIME_SLICE, Generation, Parcel, Reply, Task, objective_parcel
 
 MOST_DEATHS = 3
+MOST_UNTIMED_TASKS = 1024
 
 
 class Pool(ABC):
@@ -112,7 +113,8 @@ class Dispatcher:
             # Not by the clock, since a matrix product can round differently for another shape.
             return math.ceil(size / (width or self._cores))
         if self._timed_rows < 2:
-            return 1
+            # A pool of unknown width gets its tasks all at once, before any has been timed.
+            return 1 if width else math.ceil(size / MOST_UNTIMED_TASKS)
         seconds_per_row = max(self._timed_seconds / self._timed_rows, 1e-9)
         wanted = worthwhile = self._pool.latency / seconds_per_row
         if width:
