@@ -29,15 +29,15 @@ py::tuple result_fields(const Optimizer& optimizer) {
   const Summary summary = optimizer.summary();
   const History history = optimizer.history();
   const std::size_t rows = history.mean.rows;
-  return py::make_tuple(
-      x, mean_array(optimizer), to_string(summary.status),
-      py::make_tuple(copy_of(history.generation, rows), copy_of(history.evaluations, rows),
-                     copy_of(history.best, rows), copy_of(history.median, rows),
-                     copy_of(history.step_size, rows),
-                     copy_of(history.mean.data, rows, history.mean.columns)),
-      summary.fun, summary.fun_error, summary.violation, summary.nfev, summary.nit,
-      summary.failed_evals, summary.restarts, summary.success, summary.message, summary.seed,
-      summary.method, from_distribution(optimizer.distribution()));
+  const py::tuple columns = py::make_tuple(
+      copy_of(history.generation, rows), copy_of(history.evaluations, rows),
+      copy_of(history.best, rows), copy_of(history.median, rows), copy_of(history.step_size, rows),
+      copy_of(history.mean.data, rows, history.mean.columns));
+  return py::make_tuple(x, summary.fun, summary.fun_error, summary.violation, summary.nfev,
+                        summary.nit, summary.failed_evals, summary.restarts, summary.success,
+                        to_string(summary.status), summary.message, summary.seed, summary.method,
+                        mean_array(optimizer), from_distribution(optimizer.distribution()),
+                        columns);
 }
 
 }  // namespace natevo::python

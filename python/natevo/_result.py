@@ -124,13 +124,11 @@ _STATUSES = {status.value: status for status in Status}
 
 
 def make_result(fields: tuple[Any, ...], decoder: Decoder | None) -> Result:
-    """From what the extension reports: four fields to convert, then the others in their order."""
-    x, mean, status, columns = fields[:4]
+    """From what the extension reports: the fields of a Result, in their order."""
+    x, *numbers, status, message, seed, method, mean, distribution, columns = fields
     legend = (decoder.names, _choice_labels(decoder)) if decoder else (None, {})
     if decoder:
         x, mean = None if x is None else decoder(x), decoder(mean)
-    message, seed, method, distribution = fields[12:]
     history = History(*columns, *legend)
-    return Result(
-        x, *fields[4:12], _STATUSES[status], message, seed, method, mean, distribution, history
-    )
+    rest: list[Any] = [_STATUSES[status], message, seed, method, mean, distribution, history]
+    return Result(x, *numbers, *rest)

@@ -117,11 +117,9 @@ Verdict Run::recheck(Verdict verdict) {
   const double slack =
       2 * lagrangian_->worth(violation) + (coarse_merits() ? 1e-6 * std::abs(best_.value) : 0.0);
   // With a shape that fits, the minimum is about one gap per variable away at most. Merits also
-  // fall with their multipliers, so nearly every constrained search seems to creep. archive-nes is
-  // spared those checks, since its shape follows a boundary.
-  const bool spared =
-      !options.constraints.empty() && std::holds_alternative<ArchiveNES>(method_.settings);
-  const double most_descent = spared ? HUGE_VAL : 4 * static_cast<double>(space_.dimension() + 3);
+  // fall with their multipliers, but once those have settled, no slope is left to creep along.
+  const double most_descent =
+      lagrangian_->settled() ? HUGE_VAL : 4 * static_cast<double>(space_.dimension() + 3);
   const Recheck::Outcome outcome =
       recheck_.conclude(best_.value, converged, !may_restart(), slack, most_descent);
   if (outcome == Recheck::Outcome::believed) return Verdict::converged;
