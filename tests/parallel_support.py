@@ -17,14 +17,13 @@ class Wire(Executor):
 
     def __init__(self, width):
         self._max_workers = width
-        self.bytes = 0
-        self.sizes = []
+        self.bytes = self.tasks = 0
 
     def submit(self, function, task):
         message = pickle.dumps(task)
         answer = pickle.dumps(function(pickle.loads(message)))
         self.bytes += len(message) + len(answer)
-        self.sizes.append(task.count)
+        self.tasks += 1
         future = Future()
         future.set_result(pickle.loads(answer))
         return future

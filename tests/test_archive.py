@@ -194,9 +194,10 @@ def test_small_restarts_take_half_the_budget_of_a_plain_problem(noisy):
         if len(sizes) % 50 == 0:
             optimizer = pickle.loads(pickle.dumps(optimizer))
     share = sizes.count(sizes[0]) * sizes[0] / sum(sizes)
-    assert max(sizes) > 4 * sizes[0]
+    # Under noise the population does not grow by whole doublings.
+    assert max(sizes) >= (7 if noisy else 8) * sizes[0]
     # The last large search uses up the budget, so the small ones fall short of their half.
-    assert share < 0.2 if noisy else 0.2 < share < 0.6
+    assert share < 0.2 if noisy else 0.25 < share < 0.6
 
 
 def forged(path, name, numbers):

@@ -8,7 +8,7 @@ from tests.reference.problems import sphere
 
 
 class Valley:
-    """A rotated quadratic whose least value is 0, also on either side of `wall`."""
+    """A rotated quadratic whose least value, 0, lies on `wall`. x0 is on its allowed side."""
 
     def __init__(self, d, condition, seed):
         self.seed, self.rng = seed, np.random.default_rng([seed, d])

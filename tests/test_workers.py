@@ -179,7 +179,7 @@ def test_a_worker_that_has_forgotten_the_objective_gets_it_again(tmp_path):
 def test_cheap_points_go_in_chunks():
     wire = Wire(2)
     result = natevo.minimize(sphere, X0, method="snes", popsize=1000, max_evals=5000, workers=wire)
-    assert len(wire.sizes) < result.nfev / 10
+    assert wire.tasks < result.nfev / 10
 
 
 def test_a_map_gets_a_large_first_generation_in_chunks():
