@@ -1,10 +1,18 @@
 #include "arrays.hpp"
 
+#include <numpy/arrayobject.h>
+
 #include <cstring>
 #include <string>
 
 namespace natevo::python {
 namespace {
+
+void import_numpy() {
+  if (PyArray_ImportNumPyAPI() < 0) throw py::error_already_set();
+}
+
+PyArrayObject* as_array(py::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
 bool read_float_list(py::handle values, std::vector<double>& out) {
   if (!PyList_CheckExact(values.ptr()) || PyList_GET_SIZE(values.ptr()) != std::ssize(out))
@@ -18,18 +26,30 @@ bool read_float_list(py::handle values, std::vector<double>& out) {
 }
 
 bool read_float_array(py::handle values, std::vector<double>& out) {
+  import_numpy();
   // Not a subclass: a masked array hides values in its data.
-  if (Py_TYPE(values.ptr()) != py::detail::npy_api::get().PyArray_Type_) return false;
-  const auto* array = py::detail::array_proxy(values.ptr());
-  if (array->nd != 1 || array->dimensions[0] != std::ssize(out) ||
-      array->strides[0] != sizeof(double) || array->descr != py::dtype::of<double>().ptr()) {
+  if (!PyArray_CheckExact(values.ptr())) return false;
+  const PyArrayObject* array = as_array(values);
+  if (PyArray_NDIM(array) != 1 || PyArray_DIM(array, 0) != std::ssize(out) ||
+      PyArray_TYPE(array) != NPY_DOUBLE || !PyArray_ISCARRAY_RO(array)) {
     return false;
   }
-  std::memcpy(out.data(), array->data, out.size() * sizeof(double));
+  std::memcpy(out.data(), PyArray_DATA(array), out.size() * sizeof(double));
   return true;
 }
 
 }  // namespace
+
+py::object new_array(py::dtype dtype, std::span<const Py_intptr_t> shape) {
+  import_numpy();
+  PyObject* array = PyArray_NewFromDescr(
+      &PyArray_Type, reinterpret_cast<PyArray_Descr*>(dtype.release().ptr()),
+      static_cast<int>(shape.size()), shape.data(), nullptr, nullptr, 0, nullptr);
+  if (array == nullptr) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(array);
+}
+
+void* array_data(py::handle array) { return PyArray_DATA(as_array(array)); }
 
 MatrixView view_of(const Doubles& array, const char* name) {
   if (array.ndim() != 2) {

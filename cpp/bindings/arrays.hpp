@@ -4,6 +4,7 @@
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
+#include <array>
 #include <optional>
 #include <span>
 #include <vector>
@@ -22,21 +23,20 @@ inline std::span<const double> span_of(const Doubles& array) {
 
 MatrixView view_of(const Doubles& array, const char* name);
 
-/// An uninitialised array, made without pybind11's temporary vectors of shape and strides.
+// These two use NumPy's C interface. pybind11's array_t allocates vectors for shape and strides,
+// which a cheap objective would pay for at every call.
+py::object new_array(py::dtype dtype, std::span<const Py_intptr_t> shape);
+void* array_data(py::handle array);
+
+/// An uninitialised array.
 template <class Scalar, class... Extents>
 py::object empty_array(Extents... extents) {
-  std::array shape{static_cast<Py_intptr_t>(extents)...};
-  const auto& api = py::detail::npy_api::get();
-  PyObject* array =
-      api.PyArray_NewFromDescr_(api.PyArray_Type_, py::dtype::of<Scalar>().release().ptr(),
-                                sizeof...(extents), shape.data(), nullptr, nullptr, 0, nullptr);
-  if (array == nullptr) throw py::error_already_set();
-  return py::reinterpret_steal<py::object>(array);
+  return new_array(py::dtype::of<Scalar>(), std::array{static_cast<Py_intptr_t>(extents)...});
 }
 
 template <class Scalar>
 std::span<Scalar> contents(py::handle array, std::size_t size) {
-  return {reinterpret_cast<Scalar*>(py::detail::array_proxy(array.ptr())->data), size};
+  return {static_cast<Scalar*>(array_data(array)), size};
 }
 
 /// An array that takes over the vector's memory.

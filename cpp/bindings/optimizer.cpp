@@ -97,14 +97,14 @@ PyObject* delegate(PyObject* self, const char* name, PyObject* const* arguments,
 template <class Body>
 std::optional<PyObject*> if_plain(PyObject* self, const Body& body) {
   try {
-    auto* shared = reinterpret_cast<py::detail::instance*>(self)
-                       ->get_value_and_holder()
-                       .value_ptr<SharedOptimizer>();
-    if (shared == nullptr || !shared->plain()) return std::nullopt;
-    return body(*shared).release().ptr();
+    auto& shared = py::handle(self).cast<SharedOptimizer&>();
+    if (!shared.plain()) return std::nullopt;
+    return body(shared).release().ptr();
   } catch (...) {
-    py::detail::try_translate_exceptions();
-    return nullptr;
+    // pybind11 translates only the exceptions that leave its own functions.
+    const py::cpp_function raise(
+        [thrown = std::current_exception()] { std::rethrow_exception(thrown); });
+    return PyObject_CallNoArgs(raise.ptr());
   }
 }
 
