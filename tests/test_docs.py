@@ -44,9 +44,10 @@ def test_links(page):
 
 
 def test_docstrings():
-    names = [module.name for module in pkgutil.iter_modules(natevo.__path__)]
+    names = [module.name for module in pkgutil.walk_packages(natevo.__path__, "natevo.")]
+    assert "natevo.optuna._sampler" in names
     # The Ray adapter's module needs Ray, which not every platform has.
-    modules = [importlib.import_module(f"natevo.{name}") for name in names if name != "ray"]
+    modules = [importlib.import_module(name) for name in names if name != "natevo.ray"]
     outcomes = [doctest.testmod(module) for module in [natevo, *modules]]
     assert sum(outcome.attempted for outcome in outcomes) > 20
     assert sum(outcome.failed for outcome in outcomes) == 0

@@ -17,6 +17,7 @@ class Valley:
         self.centre, self.x0 = self.rng.uniform(-3, 3, d), self.rng.uniform(-4, 4, d)
         self.normal = self.rng.standard_normal(d)
         self.normal *= np.sign(self.wall(self.x0))
+        self.generations = []
 
     def __call__(self, X):
         return sphere((X - self.centre) @ self.axes)
@@ -29,7 +30,27 @@ class Valley:
 
     def solve(self, fun, method, max_evals=200_000, **options):
         options |= {"method": method, "max_evals": max_evals, "restarts": 0, "seed": self.seed}
-        return natevo.minimize(fun, self.x0, vectorized=True, **options)
+
+        def recorded(X):
+            self.generations.append(fun(X))
+            return self.generations[-1]
+
+        return natevo.minimize(recorded, self.x0, vectorized=True, **options)
+
+    def closest_agreement(self, least):
+        """The trap is a generation whose values agree although they are far above the least.
+
+        Gives the smallest ratio of the spread of the best three to their height above `least`.
+        """
+        bests = np.array([np.sort(values)[:3] for values in self.generations if len(values) > 2])
+        high = bests[(bests[:, 0] > least + 1e-3) & (bests[:, 2] < 1e10)]
+        return np.min((high[:, 2] - high[:, 0]) / (high[:, 0] - least))
+
+
+def test_a_round_bowl_is_no_trap():
+    valley = Valley(6, 1, 0)
+    assert valley.solve(valley, "snes").success
+    assert valley.closest_agreement(0) > 1e-4
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -40,6 +61,7 @@ class Valley:
 def test_creeping_along_a_valley(method, d, condition, seed):
     valley = Valley(d, condition, seed)
     result = valley.solve(lambda X: valley(X) - 1000, method, 800_000)
+    assert valley.closest_agreement(-1000) < 1e-6
     assert not result.success or result.fun < -999.999
 
 
@@ -48,6 +70,7 @@ def test_creeping_along_a_valley(method, d, condition, seed):
 def test_shrinking_against_a_constant_penalty(method, seed):
     valley = Valley(8, 900, seed)
     result = valley.solve(lambda X: valley.with_penalty(X) + 1, method)
+    assert valley.closest_agreement(1) < 1e-6
     assert not result.success or result.fun < 1.001
 
 
@@ -65,6 +88,7 @@ def test_a_shape_that_a_bad_start_has_spoiled(seed):
     result = valley.solve(
         lambda X: valley(X) + 1, "xnes", sigma0=10 ** valley.rng.uniform(-5, 1, 8)
     )
+    assert valley.closest_agreement(1) < 1e-6
     assert not result.success or result.fun < 1.001
 
 

@@ -1,6 +1,6 @@
 """Bounds, scales and sizes of the variables, with every method."""
 
-import time
+import resource
 
 import natevo
 import numpy as np
@@ -86,23 +86,24 @@ def test_a_thousand_variables_stay_in_their_box(method):
 @pytest.mark.parametrize("popsize", [2, 3, 4, 7, 3000])
 def test_any_population_works_or_names_one_that_does(method, popsize):
     def attempt(size):
-        return solve(sphere, [3, 3, 3], 1, method=method, popsize=size, max_evals=15_000)
+        budget = max(15_000, 100 * size)
+        return solve(sphere, [3, 3, 3], 1, method=method, popsize=size, max_evals=budget)
 
     try:
         result = attempt(popsize)
     except ValueError as error:
         words = str(error).replace("use ", "at least ").split("at least ")
         result = attempt(int(words[-1].split()[0]))
-    assert result.fun < 20
+    assert result.fun < 1e-3
     assert not result.success or result.fun < 1e-8
 
 
 @pytest.mark.parametrize("method", DENSE)
-def test_a_full_covariance_that_cannot_fit_is_refused_quickly(method):
-    started = time.process_time()
+def test_a_full_covariance_that_cannot_fit_is_refused_before_it_is_made(method):
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     with pytest.raises(ValueError, match=r"100000 variables.*GiB.*snes"):
         natevo.Optimizer(np.zeros(100_000), method=method)
-    assert time.process_time() - started < 1
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 2 * peak
 
 
 def test_a_fisher_matrix_that_cannot_fit_is_refused():

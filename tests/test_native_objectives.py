@@ -2,6 +2,7 @@
 
 import _thread
 import ctypes
+import itertools
 import sys
 import threading
 import time
@@ -189,17 +190,22 @@ def test_other_mistakes():
 
 
 def test_threads_take_over_when_points_become_costly():
-    threads = []
+    calls, caller, helped = itertools.count(1), threading.get_ident(), threading.Event()
 
     def objective(n, x):
-        threads.append(threading.get_ident())
-        if len(threads) > 40:
+        call = next(calls)
+        if call > 50:
+            # The caller waits, so that it cannot finish a generation before a helper has started.
+            if threading.get_ident() != caller:
+                helped.set()
+            helped.wait(timeout=10)
+        elif call > 40:
             time.sleep(0.002)
         return bowl(n, x)
 
     fun = CFUNCTYPE(c_double, c_int, DOUBLES)(objective)
-    natevo.minimize(fun, X0, method="snes", popsize=4, seed=1, max_evals=100, workers=2)
-    assert len(set(threads[60:])) > 1
+    natevo.minimize(fun, X0, method="snes", popsize=4, seed=1, max_evals=64, workers=2)
+    assert helped.is_set()
 
 
 def test_a_thread_pool_of_the_users(compiled):

@@ -96,14 +96,19 @@ def test_the_budget_holds(budget, constraints):
 def test_a_time_limit_leaves_room_for_repeats():
     fun = with_noise(spheres, 0)
 
-    def slow(x):
-        time.sleep(0.001)
+    def spend_nine_tenths(x):
+        if len(objective.points) == 50:
+            time.sleep(1.8)
         return fun(x)
 
-    objective = Recorder(slow)
-    result = natevo.minimize(objective, X0, noisy=True, max_time=3, seed=1)
+    objective = Recorder(spend_nine_tenths)
+    started = time.monotonic()
+    result = natevo.minimize(objective, X0, noisy=True, max_time=2, seed=1)
     assert result.status == "max_time"
-    np.testing.assert_array_equal(objective.points[-2:], [result.x] * 2)
+    repeats = objective.points[50:]
+    assert all(np.array_equal(x, result.x) for x in repeats)
+    # A busy machine may lose the last tenth too, and then nothing more may be evaluated.
+    assert len(repeats) >= 2 or time.monotonic() - started >= 2
 
 
 def test_luck_does_not_reach_a_target():

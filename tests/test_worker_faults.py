@@ -10,7 +10,6 @@ import subprocess
 import sys
 import textwrap
 import threading
-import time
 import traceback
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -269,17 +268,23 @@ def test_a_fork_after_a_threaded_run(tmp_path):
         assert script.communicate(timeout=120)[0] == "0\n"
 
 
-def test_threads_stop_calling_after_an_exception():
-    calls = itertools.count(1)
+def test_threads_stop_calling_after_an_exception(monkeypatch):
+    # Only the exception may cut a task short, not the clock.
+    monkeypatch.setattr("natevo._parallel.tasks.TIME_SLICE", float("inf"))
+    calls, both_busy, raised = itertools.count(1), threading.Event(), threading.Event()
 
     def objective(x):
-        if next(calls) == 100:
+        call = next(calls)
+        if call == 100:
+            both_busy.wait(timeout=60)
             raise ValueError("hundred")
-        time.sleep(0.001)
+        if call == 101:
+            both_busy.set()
+            raised.wait(timeout=60)
         return sphere(x)
 
     with ThreadPoolExecutor(2) as threads:
         with pytest.raises(ValueError, match="hundred"):
             natevo.minimize(objective, X0, method="snes", popsize=5000, workers=threads)
-        at_the_end = next(calls)
-    assert next(calls) <= at_the_end + 3
+        raised.set()
+    assert next(calls) == 102
