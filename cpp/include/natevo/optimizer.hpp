@@ -62,6 +62,7 @@ class Optimizer {
   std::size_t dimension() const;
   /// The rows of the current generation. It grows at a restart and in a noisy run.
   std::size_t popsize() const;
+  const std::vector<Constraint>& constraints() const;
   std::size_t constraint_count() const;
   /// How many of the constraints have equal ends.
   std::size_t equality_count() const;

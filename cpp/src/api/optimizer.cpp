@@ -43,9 +43,10 @@ std::size_t Optimizer::equality_count() const {
                                [](const Constraint& each) { return each.low == each.high; });
 }
 
-std::size_t Optimizer::constraint_count() const {
-  return run_->problem().options.constraints.size();
+const std::vector<Constraint>& Optimizer::constraints() const {
+  return run_->problem().options.constraints;
 }
+std::size_t Optimizer::constraint_count() const { return constraints().size(); }
 Dtype Optimizer::dtype() const { return run_->problem().options.dtype; }
 std::string_view Optimizer::method() const { return run_->method().name(); }
 const std::vector<Variable>& Optimizer::variables() const { return run_->problem().variables; }
