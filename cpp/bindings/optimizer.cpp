@@ -1,7 +1,9 @@
 #include <pybind11/stl.h>
 #include <pybind11/stl/filesystem.h>
 
+#include <algorithm>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include "bindings.hpp"
@@ -10,6 +12,38 @@ namespace natevo::python {
 namespace {
 
 using namespace py::literals;
+
+/// Which threads hold the points of a generation that is over. One thread may ask and another tell,
+/// but of several that each ask and then tell, only the first has the right values.
+class Askers {
+ public:
+  void note_ask() {
+    std::erase(overtaken_, std::this_thread::get_id());
+    if (!has_this_thread(current_)) current_.push_back(std::this_thread::get_id());
+  }
+
+  void check_tell() const {
+    if (!has_this_thread(overtaken_)) return;
+    throw std::logic_error(
+        "tell got values for a generation that another thread has told since this thread asked "
+        "for it. Ask again; to share the work, let one thread ask and tell");
+  }
+
+  void note_tell() {
+    if (std::erase(current_, std::this_thread::get_id()) > 0)
+      overtaken_.insert(overtaken_.end(), current_.begin(), current_.end());
+    current_.clear();
+  }
+
+ private:
+  using Threads = std::vector<std::thread::id>;
+
+  static bool has_this_thread(const Threads& threads) {
+    return std::ranges::find(threads, std::this_thread::get_id()) != threads.end();
+  }
+
+  Threads current_, overtaken_;
+};
 
 /// An optimiser that Python threads may share, though it gives up the GIL while it works.
 class SharedOptimizer {
@@ -28,26 +62,28 @@ class SharedOptimizer {
   }
 
   py::object ask(std::size_t start, std::optional<std::size_t> stop, py::handle out) {
+    return use([&](Optimizer& /*optimizer*/) {
+      py::object points = rows(start, stop, out);
+      askers_.note_ask();
+      return points;
+    });
+  }
+
+  /// The points that a tell from this thread is about, or None before an ask.
+  py::object awaited() {
     return use([&](Optimizer& optimizer) {
-      const std::size_t rows = stop.value_or(optimizer.popsize()) - start;
-      const std::size_t d = optimizer.dimension();
-      return with_scalar(optimizer.dtype(), [&]<class Scalar>(Scalar) {
-        if (out.is_none()) check_population_size(rows, d, sizeof(Scalar));
-        py::object points =
-            out.is_none() ? empty_array<Scalar>(rows, d) : checked_out<Scalar>(out, rows, d);
-        const std::span<Scalar> numbers = contents<Scalar>(points, rows * d);
-        const ReleaseIfLong release(has_long_generations(optimizer));
-        optimizer.ask(start, numbers);
-        return points;
-      });
+      askers_.check_tell();
+      return optimizer.asked() ? rows(0, {}, Py_None) : py::none();
     });
   }
 
   void tell(py::handle values, MatrixView constraints) {
     use([&](Optimizer& optimizer) {
+      askers_.check_tell();
       read_numbers(values, optimizer.popsize(), "values", values_);
       const ReleaseIfLong release(has_long_generations(optimizer));
       optimizer.tell(values_, constraints);
+      askers_.note_tell();
     });
   }
 
@@ -57,6 +93,20 @@ class SharedOptimizer {
   }
 
  private:
+  py::object rows(std::size_t start, std::optional<std::size_t> stop, py::handle out) {
+    const std::size_t count = stop.value_or(optimizer_.popsize()) - start;
+    const std::size_t d = optimizer_.dimension();
+    return with_scalar(optimizer_.dtype(), [&]<class Scalar>(Scalar) {
+      if (out.is_none()) check_population_size(count, d, sizeof(Scalar));
+      py::object points =
+          out.is_none() ? empty_array<Scalar>(count, d) : checked_out<Scalar>(out, count, d);
+      const std::span<Scalar> numbers = contents<Scalar>(points, count * d);
+      const ReleaseIfLong release(has_long_generations(optimizer_));
+      optimizer_.ask(start, numbers);
+      return points;
+    });
+  }
+
   template <class Scalar>
   static py::object checked_out(py::handle out, std::size_t rows, std::size_t d) {
     if (py::array_t<Scalar, py::array::c_style>::check_(out)) {
@@ -77,6 +127,7 @@ class SharedOptimizer {
 
   Optimizer optimizer_;
   std::recursive_mutex mutex_;
+  Askers askers_;
   std::vector<double> values_;
 };
 
@@ -172,6 +223,12 @@ py::list variable_names_and_labels(const Optimizer& optimizer) {
   return described;
 }
 
+std::vector<bool> equality_flags(const Optimizer& optimizer) {
+  std::vector<bool> flags;
+  for (const Constraint& each : optimizer.constraints()) flags.push_back(each.low == each.high);
+  return flags;
+}
+
 }  // namespace
 
 void bind_optimizer(py::module_& module) {
@@ -208,9 +265,8 @@ void bind_optimizer(py::module_& module) {
       .def("_mean", using_optimizer(mean_array))
       .def("_std", using_optimizer([](const Optimizer& o) { return to_array(o.deviations()); }))
       .def("_variables", using_optimizer(variable_names_and_labels))
-      .def("_equality_count",
-           using_optimizer([](const Optimizer& o) { return o.equality_count(); }))
-      .def("_asked", using_optimizer([](const Optimizer& o) { return o.asked(); }))
+      .def("_equality_flags", using_optimizer(equality_flags))
+      .def("_awaited", &SharedOptimizer::awaited)
       .def_property_readonly(
           "popsize", using_optimizer([](const Optimizer& o) { return o.popsize(); }),
           "The rows of the current generation. It grows at a restart and in a noisy run.")

@@ -169,27 +169,31 @@ class Optimizer(_core.Optimizer):
                 "tell takes only the values, in the order of the rows from ask: "
                 "tell(values), not tell(X, values)"
             )
-        given = {"inequalities": inequalities, "equalities": equalities}
-        columns = [self._columns(name, part) for name, part in given.items() if part is not None]
-        # The extension checks the total, but cannot see where one kind ends.
-        told = 0 if equalities is None else columns[-1].shape[1]
-        if columns and told != self._equality_count():
-            raise ValueError(
-                f"tell got {told} columns of equalities, but the optimiser has "
-                f"{self._equality_count()} equality constraints"
-            )
-        if not columns and self._constraints and self._asked():
-            columns = [np.array([self._constraints(row) for row in self._ask(0, None, None)])]
-        self._tell(values, np.hstack(columns) if columns else np.empty((0, 0)))
+        table = np.empty((0, 0))
+        if inequalities is not None or equalities is not None:
+            # The extension takes the columns in the order of the constraints.
+            equal = np.array(self._equality_flags(), dtype=bool)
+            table = np.empty((self.popsize, len(equal)))
+            table[:, ~equal] = self._columns("inequalities", inequalities, np.sum(~equal))
+            table[:, equal] = self._columns("equalities", equalities, np.sum(equal))
+        elif self._constraints and (rows := self._awaited()) is not None:
+            table = np.array([self._constraints(row) for row in rows])
+        self._tell(values, table)
 
-    def _columns(self, name: str, given: ArrayLike) -> Floats:
-        found = array(name, given)
+    def _columns(self, name: str, given: ArrayLike | None, count: np.integer[Any]) -> Floats:
+        found = np.empty((self.popsize, 0)) if given is None else array(name, given)
         if found.ndim not in (1, 2) or len(found) != self.popsize:
             raise ValueError(
                 f"{name} has shape {found.shape}, but it must have one row for each of the "
                 f"{self.popsize} points"
             )
-        return found.reshape(self.popsize, -1)
+        found = found.reshape(self.popsize, -1)
+        if found.shape[1] != count:
+            raise ValueError(
+                f"tell got {found.shape[1]} columns of {name}, but the optimiser has {count}: "
+                f"they must have shape ({self.popsize}, {count})"
+            )
+        return found
 
 
 def _restore(cls: type[Optimizer], state: bytes, family: Adapter | None) -> Optimizer:
