@@ -320,7 +320,6 @@ def test_constraints_on_typed_variables():
     [
         (half_space, TypeError, "must be a LinearConstraint"),
         ({"type": ">=", "fun": half_space}, ValueError, '"eq" or "ineq"'),
-        (at_least_0(half_space) | {"lb": 1}, ValueError, "a key of"),
         (at_least_0(lambda x: x[0] > 1), TypeError, "not True or False"),
         (at_least_0(lambda x: [1.0, x[0] > 1]), TypeError, "not True or False"),
         (at_least_0(lambda x: None), TypeError, "real numbers"),

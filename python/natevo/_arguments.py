@@ -13,40 +13,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
+from ._bounds import clean_bounds
 from ._constraints import Constraints, listed
-from ._convert import Floats, array, flag, is_float32, real, reject, seed_number, vector, whole
+from ._convert import flag, is_float32, real, reject, seed_number, vector, whole
 from ._distribution import Adapter, Distribution, is_distribution
 from ._methods import Method
 from ._variables import Decoder, Variable, describe
 
 Start = ArrayLike | Mapping[str, Variable] | Distribution
-PAIRS = "one (low, high) pair for each variable, a single pair, or a scipy.optimize.Bounds"
-
-
-def _bounds(given: Any) -> Floats:
-    if hasattr(given, "lb") and hasattr(given, "ub"):
-        return np.column_stack(
-            np.broadcast_arrays(vector("bounds.lb", given.lb), vector("bounds.ub", given.ub))
-        )
-    pairs = np.asarray(
-        list(given) if hasattr(given, "__next__") else given,
-        dtype=None if isinstance(given, np.ndarray) else object,
-    )
-    if pairs.ndim not in (1, 2) or pairs.shape[-1] != 2 or pairs.size == 0:
-        hint = "; for (lows, highs), pass list(zip(lows, highs))" if pairs.shape[:1] == (2,) else ""
-        raise ValueError(
-            f"bounds was read as an array of shape {pairs.shape}, but it must be {PAIRS}{hint}"
-        )
-    if pairs.dtype == object:
-        pairs = np.where(
-            np.frompyfunc(lambda end: end is None, 1, 1)(pairs).astype(bool),
-            [-np.inf, np.inf],
-            pairs,
-        )
-    try:
-        return array("bounds", pairs).reshape(-1, 2)
-    except TypeError:
-        reject("bounds", given, PAIRS, TypeError)
 
 
 def _method(given: Any) -> str | Method:
@@ -60,8 +34,9 @@ def _method(given: Any) -> str | Method:
 
 
 def clean_path(given: Any) -> Path:
+    """Absolute, since the user's functions may change the working directory."""
     try:
-        return Path(given).expanduser()
+        return Path(given).expanduser().absolute()
     except TypeError:
         reject("the checkpoint's path", given, "a string or a Path", TypeError)
 
@@ -77,7 +52,6 @@ def _count(name: str, given: Any) -> int:
 _CLEANERS: dict[str, Callable[[str, Any], Any]] = {
     "method": lambda _, given: _method(given),
     "sigma0": vector,
-    "bounds": lambda _, given: _bounds(given),
     "constraint_tolerance": real,
     "maximize": flag,
     "noisy": flag,
@@ -109,7 +83,7 @@ def clean_start(x0: Any) -> tuple[Any, Decoder | None]:
     return (Adapter(x0) if is_distribution(x0) else vector("x0", x0)), None
 
 
-def clean_problem(x0: Any, constraints: Any, dtype: Any, **given: Any) -> Problem:
+def clean_problem(x0: Any, constraints: Any, dtype: Any, bounds: Any, **given: Any) -> Problem:
     start, decoder = clean_start(x0)
     if isinstance(given["restarts"], str):
         if given["restarts"].lower() != "auto":
@@ -125,6 +99,8 @@ def clean_problem(x0: Any, constraints: Any, dtype: Any, **given: Any) -> Proble
     options = {"method": "auto"} | {
         name: _CLEANERS[name](name, value) for name, value in given.items() if value is not None
     }
+    if bounds is not None:
+        options["bounds"] = clean_bounds(bounds, start if isinstance(start, np.ndarray) else None)
     if len(options.get("sigma0", [1])) == 0:
         reject("sigma0", given["sigma0"], "a number, or one for each variable")
     if is_float32(dtype):

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 from ._convert import Floats, array, reject
 from ._variables import Decoder
 
-FORMS = 'a LinearConstraint, a NonlinearConstraint or a dict with "type" and "fun"'
+FORMS = 'a LinearConstraint, a NonlinearConstraint, a Bounds or a dict with "type" and "fun"'
 
 
 class _Part(NamedTuple):
-    """low <= function(x, *args) <= high, or low <= matrix @ x <= high."""
+    """low <= function(x, *args) <= high, low <= matrix @ x <= high, or low <= x <= high."""
 
     name: str
     low: Any
@@ -27,8 +27,6 @@ def _dict_part(name: str, given: Mapping[str, Any]) -> _Part:
     kind = str(given.get("type")).lower()
     if kind not in ("eq", "ineq") or not callable(given.get("fun")):
         reject(name, given, 'a dict with "type" set to "eq" or "ineq" and a function as "fun"')
-    if unknown := set(given) - {"type", "fun", "args", "jac"}:
-        reject(f"a key of {name}", unknown.pop(), '"type", "fun", "args" or "jac"')
     args = given.get("args", ())
     # SciPy unpacks any sequence.
     args = tuple(args) if isinstance(args, Iterable) and not isinstance(args, str) else (args,)
@@ -38,30 +36,28 @@ def _dict_part(name: str, given: Mapping[str, Any]) -> _Part:
 def _part(name: str, given: Any) -> _Part:
     if isinstance(given, Mapping):
         return _dict_part(name, given)
-    if not (hasattr(given, "A") or hasattr(given, "fun")):
+    if not (hasattr(given, "lb") and hasattr(given, "ub")):
         reject(name, given, FORMS, TypeError)
-    if np.any(getattr(given, "keep_feasible", False)):
+    # As in SciPy, it has no effect on an equality.
+    if np.any(np.logical_and(getattr(given, "keep_feasible", False), np.less(given.lb, given.ub))):
         reject(
             f"{name}.keep_feasible", given.keep_feasible, "False: only bounds hold at every point"
         )
-    if hasattr(given, "A"):
-        return _Part(name, given.lb, given.ub, matrix=given.A)
-    return _Part(name, given.lb, given.ub, given.fun)
+    return _Part(
+        name, given.lb, given.ub, getattr(given, "fun", None), matrix=getattr(given, "A", None)
+    )
 
 
-def _check_matrix(part: _Part, size: int, decoder: Decoder | None) -> None:
-    if part.matrix.shape[1] != size:
-        raise ValueError(
-            f"{part.name}.A has shape {part.matrix.shape}, but it must have a column for each of "
-            f"the {size} variables"
-        )
-    if decoder is None:
-        return
-    used = abs(part.matrix).T @ np.ones(part.matrix.shape[0])
+def _check_linear(part: _Part, limits: Floats, decoder: Decoder) -> None:
+    """The position of a choice in its list is not a quantity."""
+    if part.matrix is None:
+        what, used = "has a limit", np.isfinite(limits).any(axis=1)
+    else:
+        what, used = "has an entry in A", abs(part.matrix).T @ np.ones(part.matrix.shape[0])
     for name, weight in zip(decoder.names, np.ravel(used), strict=True):
         if weight and decoder.is_choice(name):
             raise ValueError(
-                f"{part.name}.A has an entry for {name!r}, but the column of a Choice must be 0"
+                f"{part.name} {what} for {name!r}, but the column of a Choice must be left unused"
             )
 
 
@@ -82,8 +78,11 @@ class Constraints:
         self._counts = []
         limits = []
         for part in self._parts:
-            if part.matrix is not None:
-                _check_matrix(part, len(start), decoder)
+            if part.matrix is not None and part.matrix.shape[1] != len(start):
+                raise ValueError(
+                    f"{part.name}.A has shape {part.matrix.shape}, but it must have a column for "
+                    f"each of the {len(start)} variables"
+                )
             count = len(self._values(part, start))
             ends = [array(f"a limit of {part.name}", end).ravel() for end in (part.low, part.high)]
             if any(len(end) not in (1, count) for end in ends):
@@ -93,11 +92,13 @@ class Constraints:
                 )
             self._counts.append(count)
             limits.append(np.column_stack([np.broadcast_to(end, count) for end in ends]))
+            if decoder and part.function is None:
+                _check_linear(part, limits[-1], decoder)
         self.limits: Floats = np.vstack(limits)
 
     def _values(self, part: _Part, row: NDArray[Any]) -> list[float]:
         if part.function is None:
-            given = part.matrix @ row
+            given = row if part.matrix is None else part.matrix @ row
         else:
             given = part.function(self._decoder(row) if self._decoder else row.copy(), *part.args)
         if isinstance(given, float):

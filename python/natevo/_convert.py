@@ -4,12 +4,14 @@ import math
 import numbers
 import os
 import reprlib
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.float64]
+MOST_VARIABLES = 200_000_000
 
 
 def reject(name: str, value: object, rule: str, kind: type[Exception] = ValueError) -> NoReturn:
@@ -88,8 +90,16 @@ def array(name: str, value: Any) -> Floats:
     reject(name, value, "an array of real numbers", TypeError)
 
 
+def check_size(name: str, value: Any, most: int = MOST_VARIABLES) -> None:
+    """A view or a range takes no memory until it is converted, so this has to come first."""
+    size = len(value) if isinstance(value, Sequence) else math.prod(getattr(value, "shape", ()))
+    if size > most:
+        reject(f"the length of {name}", size, f"at most {most}")
+
+
 def vector(name: str, value: Any) -> Floats:
     """One dimension; a single number counts as a vector of one."""
+    check_size(name, value)
     found = array(name, value)
     if found.ndim > 1:
         raise ValueError(f"{name} has shape {found.shape}, but it must have one dimension")

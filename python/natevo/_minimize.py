@@ -66,8 +66,8 @@ def minimize(
             quarter of a bounded variable's range, else half the size of its start, else 1.
         method: A name such as "xnes", or settings such as `XNES(mirrored=True)`.
         args: Further arguments for `fun`.
-        bounds: A (low, high) pair for each variable, one pair for all, or a SciPy `Bounds`. None
-            or an infinity is an open end. `fun` sees no point outside them.
+        bounds: A (low, high) pair for each variable, one pair for all, (lows, highs) or a SciPy
+            `Bounds`. None or an infinity is an open end. `fun` sees no point outside them.
         constraints: SciPy's `LinearConstraint`, `NonlinearConstraint` or dicts; one, or a list.
         constraint_tolerance: The violation that still counts as feasible; 1e-8 if left out.
         max_evals: The most calls of `fun`, counted by points.

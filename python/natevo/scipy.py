@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ._arguments import _bounds
+from ._bounds import clean_bounds
 from ._convert import real, vector, whole
 from ._extras import needs
 from ._minimize import minimize
 from ._result import Result, Status
 
 with needs("scipy", "natevo.scipy"):
-    from scipy.optimize import OptimizeResult, OptimizeWarning
+    from scipy.optimize import Bounds, OptimizeResult, OptimizeWarning
 
 __all__ = ["method"]
 
@@ -47,18 +47,26 @@ def method(
         jac, hess, hessp: Not used.
         tol: Succeed once the step size, and the gap from the best to the median value, are this
             small. Left out, the search goes on to the limit of its precision.
-        maxiter: The most generations.
+        maxiter: The most generations. With 0, only `x0` is evaluated.
         maxfev: The most evaluations. Unlike `max_evals`, it is not spent on restarts.
         disp: Shows the progress.
     """
-    x0 = _within(vector("x0", x0), bounds)
+    x0 = vector("x0", x0)
+    if bounds is not None:
+        bounds = Bounds(*clean_bounds(bounds, x0, clipped=True).T)
+        x0 = _within(x0, bounds.lb, bounds.ub)
     watch = _Watch(callback, tol, maxiter)
     hook = watch if callback or tol is not None or maxiter is not None else None
-    result = minimize(fun, x0, args=args, bounds=bounds, callback=hook, **_translate(options))
+    ours = _translate(options)
+    if maxiter == 0:
+        ours["max_evals"], hook = 1, None
+    result = minimize(fun, x0, args=args, bounds=bounds, callback=hook, **ours)
 
     status, message = (0 if result.success else 3), result.message
     if watch.ending and (result.status == Status.CALLBACK or watch.ending[0] == 99):
         status, message = watch.ending
+    elif not result.success and maxiter == 0:
+        status, message = 2, "maxiter = 0 is used up."
     elif not result.success and result.status == Status.MAX_EVALS:
         status = 1
         if "max_evals" not in options:
@@ -76,11 +84,8 @@ def method(
     )
 
 
-def _within(x0: Any, bounds: Any) -> Any:
+def _within(x0: Any, low: Any, high: Any) -> Any:
     """SciPy's methods clip the start, and basinhopping counts on that."""
-    if bounds is None:
-        return x0
-    low, high = _bounds(bounds).T
     if len(low) not in (1, len(x0)) or not np.all(low <= high):
         return x0  # for minimize to say what is wrong
     return np.clip(x0, low, high)
@@ -111,7 +116,7 @@ class _Watch:
     def __init__(self, callback: Callable[..., Any] | None, tol: Any, maxiter: Any) -> None:
         self._callback = callback
         self._tol = -math.inf if tol is None else real("tol", tol)
-        self._maxiter = math.inf if maxiter in (None, math.inf) else whole("maxiter", maxiter, 1)
+        self._maxiter = math.inf if maxiter in (None, math.inf) else whole("maxiter", maxiter, 0)
         self.ending: tuple[int, str] | None = None
         try:
             names = set(inspect.signature(callback).parameters) if callback else set()
