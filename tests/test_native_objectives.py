@@ -183,8 +183,6 @@ def test_other_mistakes():
     if sys.platform != "win32":
         with pytest.raises(TypeError, match="no argtypes"):
             natevo.minimize(ctypes.CDLL(None).strlen, X0)
-    with pytest.raises(TypeError, match="needs the GIL"):
-        natevo.minimize(ctypes.pythonapi.PyFloat_FromDouble, X0)
     with pytest.raises(TypeError, match="address in this process"):
         natevo.minimize(fun, X0, workers=Wire(2))
 

@@ -171,12 +171,12 @@ double call_native(std::uintptr_t address, std::optional<std::uintptr_t> data,
 /// A function of natevo._native.
 class NativeObjective {
  public:
-  NativeObjective(std::uintptr_t address, bool wide, std::optional<std::uintptr_t> data)
-      : address_(address), wide_(wide), data_(data) {}
+  NativeObjective(std::uintptr_t address, bool wide, std::optional<std::uintptr_t> data,
+                  bool needs_gil)
+      : address_(address), wide_(wide), needs_gil_(needs_gil), data_(data) {}
 
   double operator()(std::span<const double> x) const {
-    const double value = wide_ ? call_native<std::int64_t>(address_, data_, x)
-                               : call_native<int>(address_, data_, x);
+    const double value = needs_gil_ ? call_with_gil(x) : call(x);
     if (failed_) {
       const py::gil_scoped_acquire gil;
       py::set_error(py::type::handle_of(error_), error_);
@@ -192,8 +192,21 @@ class NativeObjective {
   }
 
  private:
+  double call(std::span<const double> x) const {
+    return wide_ ? call_native<std::int64_t>(address_, data_, x)
+                 : call_native<int>(address_, data_, x);
+  }
+
+  double call_with_gil(std::span<const double> x) const {
+    const py::gil_scoped_acquire gil;
+    const double value = call(x);
+    if (PyErr_Occurred() != nullptr) throw py::error_already_set();
+    return value;
+  }
+
   std::uintptr_t address_;
   bool wide_;
+  bool needs_gil_;
   std::optional<std::uintptr_t> data_;
   std::atomic<bool> failed_ = false;
   py::object error_;
@@ -238,7 +251,7 @@ void bind_minimizer(py::module_& module) {
 
   module.def("open_capsule", open_capsule);
   py::class_<NativeObjective>(module, "NativeObjective")
-      .def(py::init<std::uintptr_t, bool, std::optional<std::uintptr_t>>())
+      .def(py::init<std::uintptr_t, bool, std::optional<std::uintptr_t>, bool>())
       .def("fail", &NativeObjective::fail)
       .def("__call__", [](const NativeObjective& self, const Doubles& x) {
         const py::gil_scoped_release release;

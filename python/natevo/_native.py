@@ -34,8 +34,6 @@ def _type_name(kind: Any) -> str:
 
 def _describe(function: Any) -> tuple[str, int]:
     """The signature and the address of a ctypes function."""
-    if function._flags_ & ctypes._FUNCFLAG_PYTHONAPI:  # type: ignore[attr-defined]
-        raise TypeError("fun needs the GIL, but it must run without: use CDLL or CFUNCTYPE")
     if function.argtypes is None:
         raise TypeError(
             f"fun has no argtypes, but its signature must be known to be {SIGNATURES}. Set "
@@ -45,10 +43,19 @@ def _describe(function: Any) -> tuple[str, int]:
     return signature, ctypes.cast(function, ctypes.c_void_p).value or 0
 
 
+def _needs_gil(function: Any) -> bool:
+    """ctypes and cffi say so. A bare capsule, as from Cython, does not, and SciPy holds the GIL."""
+    if isinstance(function, ctypes._CFuncPtr):  # type: ignore[attr-defined]
+        return bool(function._flags_ & ctypes._FUNCFLAG_PYTHONAPI)  # type: ignore[attr-defined]
+    return type(function).__name__ == "PyCapsule"
+
+
 class Native(_core.NativeObjective):
     """A C function whose signature has been checked."""
 
-    def __init__(self, source: object, signature: str | None, address: int, data: int) -> None:
+    def __init__(
+        self, source: object, signature: str | None, address: int, data: int, needs_gil: bool
+    ) -> None:
         bare = re.sub(r"\bconst\b|\s", "", signature or "")
         found = re.fullmatch(r"double\((\w+),double\*(,void\*)?\)", bare)
         if not found or found[1] not in _SIZES:
@@ -57,7 +64,7 @@ class Native(_core.NativeObjective):
             raise ValueError("fun is a null pointer, but it must point to a function")
         if data and not found[2]:
             raise TypeError(f"fun has user_data, but its signature {signature} has no void *data")
-        super().__init__(address, _SIZES[found[1]] == 8, data if found[2] else None)
+        super().__init__(address, _SIZES[found[1]] == 8, data if found[2] else None, needs_gil)
         self._source = source  # which owns the code
 
     def __reduce__(self) -> NoReturn:
@@ -69,14 +76,16 @@ class Native(_core.NativeObjective):
     def watch(self, stack: ExitStack) -> None:
         """Turns an exception inside the function into one that ends the run.
 
-        ctypes, cffi and Numba only print it, and return a number that would pass for a value.
+        ctypes, cffi, Numba and Cython's `noexcept` only print it, and return a number that would
+        pass for a value.
         """
         previous, active = sys.unraisablehook, True
 
         def hook(report: Any) -> None:
             from_callback = re.search("(ctypes|cffi) callback", report.err_msg or "")
-            from_numba = isinstance(report.object, str) and "numba" in report.object
-            if active and report.exc_value is not None and (from_callback or from_numba):
+            # Numba and Cython give the function's name, where Python would give an object.
+            from_compiled = isinstance(report.object, str)
+            if active and report.exc_value is not None and (from_callback or from_compiled):
                 self.fail(report.exc_value)
             else:
                 previous(report)
@@ -95,8 +104,11 @@ def as_native(fun: Any) -> Native | None:
     """None for an ordinary function."""
     if isinstance(fun, tuple) and hasattr(fun, "user_data"):  # a LowLevelCallable
         signature, address, data = _core.open_capsule(tuple.__getitem__(fun, 0))
-        if getattr(fun.function, "argtypes", None):  # type: ignore[attr-defined]
-            signature, _ = _describe(fun.function)  # type: ignore[attr-defined]
-        return Native(fun, signature, address, data)
+        function = fun.function  # type: ignore[attr-defined]
+        if getattr(function, "argtypes", None):
+            signature, _ = _describe(function)
+        return Native(fun, signature, address, data, _needs_gil(function))
     pointer = fun.ctypes if type(fun).__name__ == "CFunc" else fun  # Numba's
-    return Native(fun, *_describe(pointer), 0) if isinstance(pointer, ctypes._CFuncPtr) else None  # type: ignore[attr-defined]
+    if not isinstance(pointer, ctypes._CFuncPtr):  # type: ignore[attr-defined]
+        return None
+    return Native(fun, *_describe(pointer), 0, _needs_gil(pointer))
