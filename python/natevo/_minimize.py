@@ -152,7 +152,7 @@ def minimize(
                 minimizer.run_function(fun, args, hook, show)
             else:
                 portable_state = not isinstance(problem.start, Adapter)
-                evaluate = evaluator(evaluation, workers, portable_state, stack)
+                evaluate = evaluator(evaluation, workers, portable_state, bool(noisy), stack)
                 minimizer.run_batches(evaluate, hook, show)
     except BaseException as error:
         vars(error)["partial_result"] = result()

@@ -2,7 +2,7 @@
 
 import inspect
 import numbers
-import os
+import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from typing import Any
@@ -44,12 +44,15 @@ def clean_workers(workers: Any) -> Any:
 
 
 def evaluator(
-    evaluation: Evaluation, workers: Any, portable_state: bool, stack: ExitStack
+    evaluation: Evaluation, workers: Any, portable_state: bool, noisy: bool, stack: ExitStack
 ) -> Callable[[_core.Batch], None]:
     """Evaluates batches on the workers. Closing `stack` leaves nothing running."""
     if workers == 1:
         return evaluation.run_here
     from concurrent.futures import ThreadPoolExecutor
+    from multiprocessing import current_process
+
+    from loky import cpu_count
 
     from ._parallel.dispatch import Dispatcher, Pool
     from ._parallel.pools import adopt
@@ -58,10 +61,18 @@ def evaluator(
     if not isinstance(workers, int):
         pool = adopt(workers)
     elif isinstance(evaluation.fun, _core.NativeObjective):
-        count = os.cpu_count() if workers == -1 else workers
+        count = cpu_count() if workers == -1 else workers
         pool = adopt(stack.enter_context(ThreadPoolExecutor(count)))
+    elif current_process().daemon:
+        warnings.warn(
+            f"workers={workers} runs serially here: a daemonic process, such as a worker of Dask "
+            "or of a multiprocessing.Pool, cannot start processes",
+            RuntimeWarning,
+            stacklevel=3,
+        )
+        return evaluation.run_here
     else:
         from ._parallel.processes import Processes
 
         pool = Processes(workers)
-    return stack.enter_context(closing(Dispatcher(evaluation, pool, portable_state)))
+    return stack.enter_context(closing(Dispatcher(evaluation, pool, portable_state, noisy)))

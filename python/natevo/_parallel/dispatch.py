@@ -1,16 +1,17 @@
 """Cuts each batch into tasks, and reports the replies."""
 
 import math
-import os
 from abc import ABC, abstractmethod
 from collections import Counter, deque
 from collections.abc import Iterable
 from concurrent.futures import BrokenExecutor
 
 import numpy as np
+from loky import cpu_count
 
 from .. import _core
 from .._evaluation import Evaluation
+from .streams import Reseeding
 from .tasks import TIME_SLICE, Generation, Parcel, Reply, Task, objective_parcel
 
 MOST_DEATHS = 3
@@ -24,6 +25,8 @@ class Pool(ABC):
     """How many tasks it runs at once, if that is known."""
     latency: float
     """Roughly the seconds that a task costs beyond its evaluations."""
+    private = False
+    """Its workers are processes that do nothing else."""
 
     @abstractmethod
     def send(self, task: Task) -> None: ...
@@ -40,15 +43,17 @@ class Pool(ABC):
 class Dispatcher:
     """An evaluator for Minimizer.run_batches."""
 
-    def __init__(self, evaluation: Evaluation, pool: Pool, portable_state: bool) -> None:
+    def __init__(
+        self, evaluation: Evaluation, pool: Pool, portable_state: bool, noisy: bool
+    ) -> None:
         """`portable_state`: the optimiser's state is all it takes to draw its points."""
         self._evaluation = evaluation
         self._pool = pool
-        self._objective = objective_parcel(evaluation)
+        self._objective = objective_parcel(evaluation, Reseeding(pool.private) if noisy else None)
         self._generation: Parcel | None = None
         self._state_bytes = 4096.0 if portable_state else math.inf
         self._timed_rows = self._timed_seconds = 0.0
-        self._cores = os.cpu_count() or 1
+        self._cores = cpu_count()
 
     def close(self) -> None:
         self._objective.withdrawn = True

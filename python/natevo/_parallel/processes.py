@@ -14,6 +14,7 @@ import sys
 import time
 from multiprocessing.connection import Connection, Pipe, wait
 
+import psutil
 from loky import cpu_count
 from loky.backend import get_context
 from loky.backend.utils import kill_process_tree
@@ -59,18 +60,25 @@ class Worker:
         with contextlib.suppress(OSError):
             self.connection.send_bytes(message)
 
+    def is_alive(self) -> bool:
+        # With SIGCHLD ignored, a process ends without a status, and loky waits for one for ever.
+        return bool(self.process.is_alive() and psutil.pid_exists(self.process.pid))
+
     def end(self, patience: float) -> str:
         """Says how it ended."""
         self.connection.close()
         self.process.join(patience)
-        if self.process.is_alive():
+        if self.is_alive():
             kill_process_tree(self.process)
         code = self.process.exitcode
+        if code is None:
+            return "without an exit code"
         return f"by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"with code {code}"
 
 
 class Processes(Pool):
     latency = 5e-5
+    private = True
 
     def __init__(self, count: int) -> None:
         self.width: int = cpu_count() if count == -1 else count
@@ -102,7 +110,7 @@ class Processes(Pool):
                 if replies[-1].missing:
                     worker.versions.clear()
             # A program that the objective started can hold a dead worker's pipe open.
-            elif not ready and not worker.process.is_alive():
+            elif not ready and not worker.is_alive():
                 replies.append(self._bury(worker, task))
         return replies
 

@@ -18,6 +18,7 @@ from .. import _core
 from .._convert import Floats
 from .._evaluation import Evaluation
 from .failure import Failure
+from .streams import GENERATORS, Reseeding
 
 # After this many seconds a worker hands back the rest of its rows. That bounds what is lost with
 # a worker, and how long a stop has to wait.
@@ -27,7 +28,11 @@ TIME_SLICE = 0.25
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
     """Keeps the file names of code, which cloudpickle drops and a traceback needs."""
 
+    reseeding: Reseeding | None
+
     def reducer_override(self, value: Any) -> Any:
+        if self.reseeding and isinstance(value, GENERATORS):
+            self.reseeding.captured.append(value)
         if type(value) is CodeType:
             return _code, (*self.dispatch_table[CodeType](value), value.co_filename)
         return super().reducer_override(value)
@@ -37,9 +42,11 @@ def _code(make: Callable[..., CodeType], args: tuple[Any, ...], file_name: str) 
     return make(*args).replace(co_filename=file_name)
 
 
-def _dumps(value: object) -> bytes:
+def _dumps(value: object, reseeding: Reseeding | None) -> bytes:
     file = io.BytesIO()
-    _Pickler(file).dump(value)
+    pickler = _Pickler(file)
+    pickler.reseeding = reseeding
+    pickler.dump((value, reseeding))
     return file.getvalue()
 
 
@@ -49,8 +56,11 @@ class Parcel:
     A later version of a parcel takes the place of an earlier one.
     """
 
-    def __init__(self, value: Any, earlier: "Parcel | None" = None) -> None:
+    def __init__(
+        self, value: Any, earlier: "Parcel | None" = None, reseeding: Reseeding | None = None
+    ) -> None:
         self.value = value
+        self._reseeding = reseeding
         self.name: str = earlier.name if earlier else uuid.uuid4().hex
         self.version: int = earlier.version + 1 if earlier else 0
         self.withdrawn = False
@@ -59,7 +69,7 @@ class Parcel:
     def data(self) -> bytes:
         if self._data is None:
             try:
-                self._data = _dumps(self.value)
+                self._data = _dumps(self.value, self._reseeding)
             except Exception as error:
                 raise TypeError(
                     "fun, args and constraints must be picklable to reach other processes, but "
@@ -92,18 +102,18 @@ def _open(parcel: Parcel | _Delivery) -> Any:
         if version != parcel.version:
             if parcel.data is None:
                 return None
-            value = pickle.loads(parcel.data)
+            value, _ = pickle.loads(parcel.data)
         _kept[parcel.name] = parcel.version, value
         if len(_kept) > _MOST_KEPT:
             del _kept[next(iter(_kept))]
         return value
 
 
-def objective_parcel(evaluation: Evaluation) -> Parcel:
+def objective_parcel(evaluation: Evaluation, reseeding: Reseeding | None) -> Parcel:
     """Under numpy.seterr an objective may raise, so a worker needs the caller's setting too."""
     # The other modes would need the caller's handler.
     modes = {kind: mode for kind, mode in np.geterr().items() if mode not in ("call", "log")}
-    return Parcel((evaluation, modes))
+    return Parcel((evaluation, modes), reseeding=reseeding)
 
 
 class Generation:
@@ -172,7 +182,7 @@ class Reply(NamedTuple):
     seconds: float = 0.0
     failure: Failure | None = None
     missing: tuple[str, ...] = ()
-    """The parcels that the worker lacks."""
+    """The parcels to send again."""
     needs_rows: bool = False
     death: str = ""
     """How the worker ended. The pool writes this reply for it."""
@@ -183,8 +193,8 @@ def evaluate(task: Task) -> Reply:
     try:
         contents = [_open(parcel) for parcel in task.parcels]
         if None in contents:
-            pairs = zip(task.parcels, contents, strict=True)
-            missing = tuple(parcel.name for parcel, found in pairs if found is None)
+            # A worker that lacks the objective is new, and the next may be too: it needs all.
+            missing = tuple(parcel.name for parcel in task.parcels[contents.index(None) :])
             return Reply(task.first, missing=missing)
         rows = contents[1].rows(task.first, task.count) if task.rows is None else task.rows
         if rows is None:
