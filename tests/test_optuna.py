@@ -193,6 +193,63 @@ def test_a_space_that_shrinks_and_a_sampler_used_again():
     assert points(again)[1:] == points(study_of(bowl, 20))[1:]
 
 
+@pytest.mark.parametrize("other_version", [{"seed": 2}, {"popsize": 5}, {"popsize": 12}])
+def test_a_study_whose_points_cannot_be_replayed_goes_on(other_version, monkeypatch):
+    def sampler():
+        return NESSampler("xnes", seed=1, popsize=8)
+
+    study = optuna.create_study(sampler=sampler())
+    study.optimize(bowl, n_trials=250)
+    before = study.best_value
+    monkeypatch.setattr(
+        "natevo.optuna._search.Optimizer",
+        lambda space, **options: natevo.Optimizer(space, **(options | other_version)),
+    )
+    twin = pickle.loads(pickle.dumps(study))
+    study.sampler = sampler()
+    study.optimize(bowl, n_trials=300)
+    assert study.best_value < before / 100
+    for _ in range(3):
+        twin.sampler = sampler()
+        twin.optimize(bowl, n_trials=100)
+    assert points(twin) == points(study)
+
+
+def test_after_taking_over_a_converged_study_the_search_widens_again(monkeypatch):
+    def parabola(trial):
+        return 1 + math.log(trial.suggest_float("x", 1e-3, 10, log=True)) ** 2
+
+    study = study_of(parabola, 25)
+    monkeypatch.setattr(
+        "natevo.optuna._search.Optimizer",
+        lambda space, **options: natevo.Optimizer(space, **(options | {"seed": 2})),
+    )
+    study.sampler = NESSampler()
+    study.optimize(parabola, n_trials=400)
+    assert study.best_value < 1 + 1e-10
+    assert max(trial.value for trial in study.trials[study.best_trial.number :]) > 2
+
+
+def test_copies_of_an_unseeded_sampler_have_their_own_streams():
+    used = study_of(bowl, 1, seed=None).sampler
+    drawn = []
+    for _ in range(2):
+        study = optuna.create_study(sampler=pickle.loads(pickle.dumps(used)))
+        study.optimize(bowl, n_trials=5)
+        drawn += points(study)
+    assert len(set(drawn)) == 10
+
+
+@pytest.mark.parametrize(("method", "popsize"), [("crfmnes", None), ("fmnes", 6), ("r1nes", 7)])
+def test_one_number_under_a_method_that_needs_two(method, popsize):
+    def objective(trial):
+        return trial.suggest_float("x", -5, 9) ** 2 + trial.suggest_categorical("k", [1, 0])
+
+    study = optuna.create_study(sampler=NESSampler(method, seed=1, popsize=popsize))
+    study.optimize(objective, n_trials=200)
+    assert study.best_value < 1e-3
+
+
 @pytest.mark.parametrize("options", [{"method": "cma"}, {"popsize": 0}, {"seed": -1}])
 def test_a_bad_argument_shows_at_once(options):
     with pytest.raises(ValueError, match=next(iter(options))):

@@ -17,6 +17,11 @@ from ._ledger import Ledger
 from ._search import Search
 
 
+class _Unseeded(RandomSampler):
+    def sample_independent(self, *arguments: Any, **named: Any) -> Any:
+        return RandomSampler().sample_independent(*arguments, **named)
+
+
 class NESSampler(BaseSampler):
     """Searches the float, integer and categorical parameters that all complete trials share.
 
@@ -29,7 +34,7 @@ class NESSampler(BaseSampler):
     The search is kept in the study, so threads and processes share it and a loaded study resumes.
 
     Args:
-        method: As for `natevo.minimize`.
+        method: As for `natevo.minimize`. "snes" stands in for one that needs two numbers or more.
         popsize: The trials per generation. Make it a few times the number that run at once.
         seed: Repeats a study whose trials run one at a time.
         independent_sampler: For the first trial and for conditional parameters; random if left out.
@@ -49,8 +54,11 @@ class NESSampler(BaseSampler):
         }
         # A mistake shows here, and not in the second trial.
         Optimizer([0.0, 0.0], **self._options)
-        self._seed = seed_number(seed)
-        self._independent = independent_sampler or RandomSampler(self._seed % 2**32)
+        # Without a seed it holds no random state, which its pickled or forked copies would share.
+        self._seed = None if seed is None else seed_number(seed)
+        self._independent = independent_sampler or (
+            _Unseeded() if self._seed is None else RandomSampler(self._seed % 2**32)
+        )
         self._forget()
 
     def _forget(self) -> None:
@@ -91,7 +99,7 @@ class NESSampler(BaseSampler):
             ledger, search = self._read(study, trial), self._search
             if not search or (search.kinds, search.revisions) != (search_space, ledger.revisions):
                 sign = -1.0 if study.direction == StudyDirection.MAXIMIZE else 1.0
-                search = Search(ledger, search_space, sign, self._seed, self._options)
+                search = Search(ledger, search_space, sign, seed_number(self._seed), self._options)
             # A search that is interrupted halfway through a step is replayed.
             self._search = None
             parameters = search.propose(trial)

@@ -8,7 +8,9 @@ from typing import Any
 from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
+from .._kernels import build_info
 from .._optimizer import Optimizer
+from .._variables import Choice
 from ._ledger import NOTE, SPARE, Ledger
 from ._space import Point, Space
 
@@ -28,6 +30,17 @@ def _standing(trial: FrozenTrial, sign: float) -> tuple[float, ...]:
     return (1, violation, value) if violation else (0, value)
 
 
+def _optimizer(space: Space, options: dict[str, Any]) -> Optimizer:
+    try:
+        return Optimizer(space.variables, **options)
+    except ValueError:
+        if sum(not isinstance(variable, Choice) for variable in space.variables.values()) != 1:
+            raise
+    # The space shows only once the study runs. One number has no shape for a method to learn.
+    options = options | {"method": "snes"}
+    return Optimizer(space.variables, **options)
+
+
 class Search:
     def __init__(
         self,
@@ -38,31 +51,36 @@ class Search:
         options: dict[str, Any],
     ) -> None:
         self.kinds, self.revisions = dict(kinds), ledger.revisions
-        self._ledger, self._sign = ledger, sign
+        self._ledger, self._sign, self._options = ledger, sign, options
         self._decisions: dict[str, Any] = {}
-        origin = _name(sorted(kinds.items()), options)
+        self._begin(_name(sorted(kinds.items()), options), seed)
+
+    def _begin(self, origin: str, seed: int, latest: list[int] | None = None) -> None:
+        """Starts from the best trial; with `latest`, as narrowly as those trials lie around it."""
+        ledger = self._ledger
         if (decision := ledger.decision(origin)) is None:
             # As text, since JSON may round a large number.
-            decision = self._decisions[origin] = [str(seed), self._best_start()]
-        seed, start = int(decision[0]), decision[1]
+            decision = [str(seed), self._best_start(), *(latest or ())]
+            self._decisions[origin] = decision
+        self._seed, start, latest = int(decision[0]), decision[1], decision[2:]
         self._space = Space(
-            dict(sorted(kinds.items())), {} if start is None else ledger.finished(start).params
+            dict(sorted(self.kinds.items())), {} if start is None else ledger.finished(start).params
         )
-        # A study ends when its user says so, and until then a converged search restarts.
-        self._optimizer = Optimizer(self._space.variables, seed=seed, restarts=2**31, **options)
-        self._seed = seed
+        # A study ends when its user says so, and until then a converged search restarts. A narrow
+        # one would restart as narrowly, so a wide one takes its place.
+        self._narrow = bool(latest)
+        options = self._options | {"seed": self._seed, "restarts": 0 if latest else 2**31}
+        if latest:
+            options["sigma0"] = self._space.spread([ledger.finished(number) for number in latest])
+        self._optimizer = _optimizer(self._space, options)
         self._worst: float | None = None
         self._generation = _name(origin, decision)
         self._points: list[Point] = self._optimizer.ask()
 
     def propose(self, trial: FrozenTrial) -> dict[str, Any]:
-        while (sources := self._ledger.decision(self._generation)) is not None:
+        while (sources := self._sources()) is not None:
             self._step(sources)
         claims, results = self._progress()
-        if len(results) == len(self._points):
-            sources = self._decisions[self._generation] = [results[k] for k in sorted(results)]
-            self._step(sources)
-            claims, results = self._progress()
 
         note: dict[str, Any] = {"decisions": self._decisions}
         # An enqueued value overrides the row's, so such a trial would tell nothing about the row.
@@ -74,6 +92,13 @@ class Search:
         self._decisions = {}
         point = self._spare_point(trial, results) if row == SPARE else self._points[row]
         return self._space.parameters(point)
+
+    def _sources(self) -> list[int] | None:
+        """The trial of each row, once the generation is complete."""
+        sources: list[int] | None = self._ledger.decision(self._generation)
+        if sources is None and len(results := self._progress()[1]) == len(self._points):
+            sources = self._decisions[self._generation] = [results[k] for k in sorted(results)]
+        return sources
 
     def _best_start(self) -> int | None:
         """None for the middle of the space, which is a better bet than one random trial."""
@@ -89,7 +114,9 @@ class Search:
 
     def _progress(self) -> tuple[dict[int, int], dict[int, int]]:
         """The row of each trial in this generation, and the first finished trial of each row."""
-        claims, trials = self._ledger.claims[self._generation], self._ledger.trials
+        trials, claims = self._ledger.trials, self._ledger.claims[self._generation]
+        # Another version may have a larger population.
+        claims = {number: row for number, row in claims.items() if row < len(self._points)}
         unfinished = set(self._ledger.unfinished)
         results = {
             row: number
@@ -127,9 +154,31 @@ class Search:
         return self._space.between(self._points[best], other, chance.random())
 
     def _step(self, sources: list[int]) -> None:
-        self._optimizer.tell(self._values([self._ledger.finished(number) for number in sources]))
+        trials = [self._ledger.finished(number) for number in sources]
+        if not self._space.were_run(self._points, trials):
+            self._take_over(sources)
+            return
+        self._optimizer.tell(self._values(trials))
         self._generation = _name(self._generation, sources)
-        self._points = self._optimizer.ask()
+        if self._narrow and self._optimizer.stop:
+            origin = _name(self._generation)
+            self._begin(origin, int(origin, 16))
+        else:
+            self._points = self._optimizer.ask()
+
+    def _take_over(self, sources: list[int]) -> None:
+        """Goes on from the end of a search that another CPU or version ran with other points.
+
+        Each build has its own sequel, so that two of them never spoil each other's generations.
+        """
+        build = build_info()
+        origin = _name(
+            self._generation, build["version"], build["compiler"], build["instruction_set"]
+        )
+        generation = self._generation
+        while later := self._ledger.decision(generation := _name(generation, sources)):
+            sources = later
+        self._begin(origin, int(origin, 16), sources)
 
     def _values(self, trials: list[FrozenTrial]) -> list[float]:
         """Infeasible and pruned trials get values in their order, worse than any true one."""

@@ -1,6 +1,7 @@
 """Optuna's distributions as typed variables."""
 
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from optuna.distributions import (
@@ -9,6 +10,7 @@ from optuna.distributions import (
     FloatDistribution,
     IntDistribution,
 )
+from optuna.trial import FrozenTrial
 
 from .._variables import Choice, Integer, Real, Variable
 
@@ -46,6 +48,7 @@ def _integer(low: int, high: int, log: bool, start: float | None) -> Variable:
 
 class Space:
     def __init__(self, kinds: Mapping[str, BaseDistribution], start: Mapping[str, Any]) -> None:
+        self._kinds = kinds
         self.variables: dict[str, Variable] = {}
         self._converters: dict[str, Callable[[Any], Any]] = {}
         for name, kind in kinds.items():
@@ -56,6 +59,40 @@ class Space:
 
     def parameters(self, point: Point) -> dict[str, Any]:
         return point | {name: convert(point[name]) for name, convert in self._converters.items()}
+
+    def were_run(self, points: Sequence[Point], trials: Sequence[FrozenTrial]) -> bool:
+        """Whether the trials had these points, to within a thousandth of the points' spread."""
+        if len(points) != len(trials):
+            return False
+        meant = [self.parameters(point) for point in points]
+        for name, kind in self._kinds.items():
+            numbers = [kind.to_internal_repr(parameters[name]) for parameters in meant]
+            room = 1e-3 * (max(numbers) - min(numbers))
+            if any(
+                abs(kind.to_internal_repr(trial.params[name]) - number) > room
+                for number, trial in zip(numbers, trials, strict=True)
+                if trial.distributions.get(name) == kind
+            ):
+                return False
+        return True
+
+    def spread(self, trials: Sequence[FrozenTrial]) -> dict[str, float]:
+        """A sigma0 that reaches from the start to the trials."""
+        sigma0 = dict.fromkeys(self.variables, 1.0)
+        for name, variable in self.variables.items():
+            if isinstance(variable, Choice):
+                continue
+            kind, scale = self._kinds[name], math.log if variable.log else float
+            had = [trial.params[name] for trial in trials if trial.distributions.get(name) == kind]
+            numbers: list[Any] = [_variable(kind, [value])[0].start for value in had]
+            values = [scale(number) for number in numbers]
+            width = scale(variable.high) - scale(variable.low)
+            if variable.start is None or not values:
+                sigma0[name] = width / 4
+            else:
+                distance = math.dist(values, [scale(variable.start)] * len(values))
+                sigma0[name] = max(distance / math.sqrt(len(values)), 1e-12 * width)
+        return sigma0
 
     def between(self, one: Point, other: Point, weight: float) -> Point:
         point = dict(one if weight < 0.5 else other)
