@@ -7,7 +7,9 @@ endif()
 set(natevo_flags -Wall -Wextra -Wno-psabi -ffp-contract=off -fno-fast-math)
 
 # The API and the run are compiled once, for any CPU.
-file(GLOB run_sources CONFIGURE_DEPENDS src/api/*.cpp src/run/*.cpp src/shared/*.cpp)
+set(run_folders shared platform checkpoint methods/distribution problem evaluation search answer run api)
+list(TRANSFORM run_folders REPLACE ".+" "src/\\0/*.cpp" OUTPUT_VARIABLE run_patterns)
+file(GLOB run_sources CONFIGURE_DEPENDS ${run_patterns})
 add_library(natevo ${run_sources})
 add_library(natevo::natevo ALIAS natevo)
 target_include_directories(natevo

@@ -11,6 +11,7 @@ import pytest
 
 from tests import reference
 from tests.methods import advance
+from tests.records import records_of
 from tests.reference import problems
 from tests.reference.problems import ellipsoid, rastrigin, rosenbrock, rotated, sphere
 from tests.test_steps import follow, walled_sphere, with_settings
@@ -222,20 +223,21 @@ def checkpoint(tmp_path):
 @pytest.mark.parametrize(
     ("name", "numbers"),
     [
-        ("archive_points", np.zeros(121)),
-        ("archive_values", np.zeros(19)),
-        ("newton_step", np.zeros(4)),
-        ("rest", np.array([-1])),
-        ("doubt", np.array([2**62])),
+        ("archive/points", np.zeros(121)),
+        ("archive/values", np.zeros(19)),
+        ("search/method/newton_step", np.zeros(4)),
+        ("search/method/rest", np.array([-1])),
+        ("search/method/doubt", np.array([2**62])),
     ],
 )
 def test_a_forged_state_is_rejected(checkpoint, name, numbers):
-    with pytest.raises(natevo.CheckpointError, match=name):
+    with pytest.raises(natevo.CheckpointError, match=name.split("/")[-1]):
         forged(checkpoint, name, numbers)
 
 
-@pytest.mark.parametrize(("name", "count"), [("archive_points", 120), ("archive_values", 40)])
-def test_a_spoiled_archive_only_costs_time(checkpoint, name, count):
+@pytest.mark.parametrize("name", ["archive/points", "archive/values"])
+def test_a_spoiled_archive_only_costs_time(checkpoint, name):
+    count = len(records_of(checkpoint.read_bytes())[name])
     optimizer = forged(checkpoint, name, np.full(count, np.nan))
     advance(optimizer, rosenbrock, 200)
     assert optimizer.result.fun < 1e-8

@@ -29,8 +29,8 @@ class StartHolder {
 std::unique_ptr<Distribution> to_distribution(const py::object& object);
 py::object from_distribution(std::unique_ptr<Distribution> distribution);
 
-/// The fields of a natevo.Result, in their order.
-py::tuple result_fields(const Optimizer& optimizer);
+/// The fields of a natevo.Result, by name.
+py::dict result_fields(const Optimizer& optimizer);
 py::object mean_array(const Optimizer& optimizer);
 
 }  // namespace natevo::python

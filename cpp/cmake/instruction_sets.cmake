@@ -15,7 +15,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT CMAKE_OSX_ARCHITE
 endif()
 set(NATEVO_INSTRUCTION_SETS ${default_sets} CACHE STRING "Any of baseline, avx2 and avx512")
 
-# These match the tests in src/run/backend.cpp.
+# These match the tests in src/platform/cpu.cpp.
 set(flags_baseline "")
 set(flags_avx2 -mavx2 -mfma)
 set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512vl -mprefer-vector-width=512)
@@ -39,6 +39,7 @@ endif()
 
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
 file(GLOB_RECURSE method_sources CONFIGURE_DEPENDS src/methods/*.cpp)
+list(REMOVE_ITEM method_sources ${run_sources})
 set_source_files_properties(${kernel_sources} PROPERTIES UNITY_GROUP kernels)
 set_source_files_properties(${method_sources} PROPERTIES UNITY_GROUP methods)
 

@@ -123,12 +123,12 @@ def _choice_labels(decoder: Decoder) -> dict[str, tuple[str, ...]]:
 _STATUSES = {status.value: status for status in Status}
 
 
-def make_result(fields: tuple[Any, ...], decoder: Decoder | None) -> Result:
-    """From what the extension reports: the fields of a Result, in their order."""
-    x, *numbers, status, message, seed, method, mean, distribution, columns = fields
-    legend = (decoder.names, _choice_labels(decoder)) if decoder else (None, {})
-    if decoder:
-        x, mean = None if x is None else decoder(x), decoder(mean)
-    history = History(*columns, *legend)
-    rest: list[Any] = [_STATUSES[status], message, seed, method, mean, distribution, history]
-    return Result(x, *numbers, *rest)
+def make_result(fields: dict[str, Any], decoder: Decoder | None) -> Result:
+    """From the fields that the extension reports, which it takes over."""
+    names, choices = (decoder.names, _choice_labels(decoder)) if decoder else (None, {})
+    fields["history"] = History(**fields["history"], names=names, choices=choices)
+    fields["status"] = _STATUSES[fields["status"]]
+    for name in ("x", "mean"):
+        if decoder and fields[name] is not None:
+            fields[name] = decoder(fields[name])
+    return Result(**fields)

@@ -150,7 +150,7 @@ inline std::vector<std::string> sample_bodies() {
 inline bool load_and_run(std::string_view body) {
   const std::string bytes = sealed(std::string(body));
   const Logistic family(2);
-  const bool needs_family = !Forgery(body).payload("distribution").empty();
+  const bool needs_family = !Forgery(body).payload("problem/distribution").empty();
   const natevo::Distribution* given = needs_family ? &family : nullptr;
   std::optional<natevo::Optimizer> optimizer;
   try {

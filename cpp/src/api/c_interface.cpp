@@ -5,8 +5,8 @@
 
 #include "natevo/natevo.h"
 #include "natevo/optimizer.hpp"
-#include "run/errors.hpp"
-#include "run/problem.hpp"
+#include "problem/problem.hpp"
+#include "shared/errors.hpp"
 
 struct natevo_optimizer {
   natevo::Optimizer search;

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "natevo/optimizer.hpp"
-#include "run/errors.hpp"
+#include "shared/errors.hpp"
 
 namespace natevo::detail {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <span>
 
-#include "run/errors.hpp"
+#include "shared/errors.hpp"
 
 namespace natevo::detail {
 

@@ -6,8 +6,10 @@
 
 #include "api/checkpoint_file.hpp"
 #include "api/rows.hpp"
-#include "run/files.hpp"
-#include "run/run.hpp"
+#include "checkpoint/records.hpp"
+#include "platform/files.hpp"
+#include "platform/threads.hpp"
+#include "run/saving.hpp"
 #include "shared/parallel.hpp"
 
 namespace natevo {
@@ -23,7 +25,7 @@ std::unique_ptr<detail::Run> start_or_resume(const Start& x0, const Options& opt
   const std::string bytes = detail::read_file(options.checkpoint, detail::checkpoint_signature);
   return detail::loading_checkpoint(
       options.checkpoint.string(), "; to start afresh, delete it or choose another path",
-      [&] { return detail::Run::resume(bytes, std::move(problem), options.seed.has_value()); });
+      [&] { return detail::resume(bytes, std::move(problem), options.seed.has_value()); });
 }
 
 template <class Function>
@@ -62,7 +64,7 @@ std::size_t Batch::chunk_size() const {
 }
 
 std::optional<std::size_t> Batch::generation_row() const {
-  return owner_->state().working_on_generation() ? std::optional(first_) : std::nullopt;
+  return owner_->state().ledger().has_extra() ? std::nullopt : std::optional(first_);
 }
 
 void Batch::points(std::size_t first, std::span<double> out) const {
@@ -173,7 +175,7 @@ void Minimizer::run_batches(const Evaluator& evaluate, const Hook& after_generat
 
 void Minimizer::loop(const Evaluator& evaluate, const Hook& after_generation) {
   detail::Run& run = state();
-  while (const detail::Evaluations* work = run.next_work()) {
+  while (const detail::Outcomes* work = run.next_work()) {
     if (!work->complete()) {
       Index first = 0;
       while (work->has(first)) ++first;
@@ -185,7 +187,7 @@ void Minimizer::loop(const Evaluator& evaluate, const Hook& after_generation) {
       if (work->recorded() == before) throw std::logic_error("the evaluator reported no value");
     }
     if (!work->complete()) continue;
-    const bool generation = run.working_on_generation();
+    const bool generation = !run.ledger().has_extra();
     run.finish_work();
     if (!generation) continue;
     const auto& callback = run.problem().options.callback;

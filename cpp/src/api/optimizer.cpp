@@ -5,8 +5,10 @@
 #include "api/checkpoint_file.hpp"
 #include "api/checks.hpp"
 #include "api/rows.hpp"
-#include "run/files.hpp"
-#include "run/run.hpp"
+#include "checkpoint/records.hpp"
+#include "platform/files.hpp"
+#include "run/report.hpp"
+#include "run/saving.hpp"
 
 namespace natevo {
 namespace {
@@ -16,7 +18,7 @@ using detail::Index;
 template <class Out>
 void ask_rows(detail::Run& run, std::size_t first, std::span<Out> out) {
   const Index count =
-      detail::checked_rows(first, out.size(), run.problem().x0.size(), run.search().popsize());
+      detail::checked_rows(first, out.size(), run.problem().x0.size(), run.sampler().popsize());
   run.ask(static_cast<Index>(first), count, out.data());
 }
 
@@ -25,6 +27,14 @@ std::span<Out> one_point(const detail::Run& run, std::span<Out> out) {
   detail::require(out.size() == run.problem().x0.size(), "the size of out", out.size(),
                   "the number of variables");
   return out;
+}
+
+template <class Out>
+bool write_best(const detail::Run& run, std::span<Out> out) {
+  one_point(run, out);
+  if (!run.answer().leader().quality.exists()) return false;
+  run.answer().point(run.planner().search(), out.data());
+  return true;
 }
 
 }  // namespace
@@ -37,7 +47,7 @@ Optimizer& Optimizer::operator=(Optimizer&& other) noexcept = default;
 Optimizer::~Optimizer() = default;
 
 std::size_t Optimizer::dimension() const { return run_->problem().x0.size(); }
-std::size_t Optimizer::popsize() const { return run_->search().popsize(); }
+std::size_t Optimizer::popsize() const { return run_->sampler().popsize(); }
 std::size_t Optimizer::equality_count() const {
   return std::ranges::count_if(run_->problem().options.constraints,
                                [](const Constraint& each) { return each.low == each.high; });
@@ -61,7 +71,7 @@ Matrix Optimizer::ask() {
 void Optimizer::ask(std::size_t first, std::span<double> out) { ask_rows(*run_, first, out); }
 void Optimizer::ask(std::size_t first, std::span<float> out) { ask_rows(*run_, first, out); }
 
-bool Optimizer::asked() const { return run_->asked(); }
+bool Optimizer::asked() const { return run_->ledger().asked(); }
 
 void Optimizer::tell(std::span<const double> values, MatrixView constraints) {
   if (!asked())
@@ -107,34 +117,34 @@ std::vector<double> Optimizer::mean() const {
   return found;
 }
 
-std::vector<double> Optimizer::deviations() const { return run_->search().deviations(); }
-Summary Optimizer::summary() const { return run_->summary(); }
+std::vector<double> Optimizer::deviations() const { return run_->sampler().deviations(); }
+Summary Optimizer::summary() const { return detail::summarize(*run_); }
 History Optimizer::history() const { return run_->history(); }
-bool Optimizer::best(std::span<double> out) const { return run_->best(one_point(*run_, out)); }
-bool Optimizer::best(std::span<float> out) const { return run_->best(one_point(*run_, out)); }
-void Optimizer::mean(std::span<double> out) const { run_->search().mean(one_point(*run_, out)); }
-void Optimizer::mean(std::span<float> out) const { run_->search().mean(one_point(*run_, out)); }
+bool Optimizer::best(std::span<double> out) const { return write_best(*run_, out); }
+bool Optimizer::best(std::span<float> out) const { return write_best(*run_, out); }
+void Optimizer::mean(std::span<double> out) const { run_->sampler().mean(one_point(*run_, out)); }
+void Optimizer::mean(std::span<float> out) const { run_->sampler().mean(one_point(*run_, out)); }
 
 std::unique_ptr<Distribution> Optimizer::distribution() const {
-  const Distribution* current = run_->search().distribution();
+  const Distribution* current = run_->sampler().distribution();
   return current == nullptr ? nullptr : current->clone();
 }
 
-std::string Optimizer::serialize() const { return run_->serialize(); }
+std::string Optimizer::serialize() const { return detail::serialize(*run_); }
 
 void Optimizer::save(const std::filesystem::path& path) const {
   detail::replace_file(path, serialize());
 }
 
 Optimizer Optimizer::deserialize(std::string_view bytes, const Distribution* family) {
-  return Optimizer(detail::loading_checkpoint(
-      "the checkpoint", "", [&] { return detail::Run::deserialize(bytes, family); }));
+  return Optimizer(detail::loading_checkpoint("the checkpoint", "",
+                                              [&] { return detail::deserialize(bytes, family); }));
 }
 
 Optimizer Optimizer::load(const std::filesystem::path& path, const Distribution* family) {
   const std::string bytes = detail::read_file(path, detail::checkpoint_signature);
-  return Optimizer(detail::loading_checkpoint(
-      path.string(), "", [&] { return detail::Run::deserialize(bytes, family); }));
+  return Optimizer(detail::loading_checkpoint(path.string(), "",
+                                              [&] { return detail::deserialize(bytes, family); }));
 }
 
 void check_population_size(std::size_t rows, std::size_t columns, std::size_t element_size) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "natevo/options.hpp"
-#include "run/errors.hpp"
+#include "shared/errors.hpp"
 #include "shared/index.hpp"
 
 namespace natevo::detail {

@@ -7,7 +7,6 @@
 
 #include "kernels/exponential.hpp"
 #include "kernels/spectrum.hpp"
-#include "methods/archive/archive.hpp"
 #include "methods/archive/chart.hpp"
 #include "methods/archive/model.hpp"
 #include "methods/archive/orthogonal_draws.hpp"
@@ -36,13 +35,13 @@ class ArchiveNes final : public DenseStrategy {
  public:
   ArchiveNes(const ArchiveNES& settings, const Setup& setup)
       : DenseStrategy(setup, false),
-        rounding(setup.rounding),
+        archive(*setup.archive),
         values_vary(setup.values_vary),
         chi(expected_length(d)),
         eta_m(settings.model ? mean_rate(d, lambda) : 1),
         orthogonal(seed, d, lambda),
         rank_step(d, lambda),
-        archive(d, settings.model ? archive_capacity(d, lambda) : 0),
+        capacity(settings.model ? archive_capacity(d, lambda) : 0),
         units(scale),
         newton_x(Array<double>::Zero(d)),
         newton_z(Vector::Zero(d)) {}
@@ -54,7 +53,7 @@ class ArchiveNes final : public DenseStrategy {
       Y.row(0) = newton_x / (sigma * scale);
       Z.row(0) = newton_z;
     } else if (repeats_a_point()) {
-      Y.row(0) = (archive.points().bottomRows<1>().transpose().array() - m) / (sigma * scale);
+      Y.row(0) = (archive_points().bottomRows<1>().transpose().array() - m) / (sigma * scale);
       inverse = Bt.inverse();
       Z.row(0) = inverse.transpose() * Y.row(0).transpose();
     } else {
@@ -70,7 +69,7 @@ class ArchiveNes final : public DenseStrategy {
     const bool repeated = repeats_a_point();
     if (repeated) trust.note_repeat(repeat_agrees(ranking));
     has_newton = false;
-    remember(ranking, repeated);
+    remembered = std::min(earlier() + archive.added, capacity);
     follow_ranks(ranking, trial.won);
     // Among many small basins the ranks are as good as random, so the spread would stay as it is.
     // Narrowing settles into one. Ties mean a plateau, which takes a wide spread to leave.
@@ -78,7 +77,7 @@ class ArchiveNes final : public DenseStrategy {
       sigma *= std::exp(-std::min(1.5 * rank_step.shape_rate(), 0.15));
     }
 
-    if (!trust.note_generation(ranking) || archive.size() < d + 2) return true;
+    if (!trust.note_generation(ranking) || remembered < d + 2) return true;
     Array<double> spread(d);
     if (box != nullptr) deviations(0, d, spread.data());
     const Chart chart(box, m, spread);
@@ -86,12 +85,17 @@ class ArchiveNes final : public DenseStrategy {
     return true;
   }
 
-  Memory memory() override { return archive.memory(); }
+  /// A repeated point stays out of the archive: its twin would predict it, and flatter the model.
+  Index repeated_rows() const override { return repeats_a_point() ? 1 : 0; }
+
+  void position(Index row, double* out) const override {
+    VectorMap(out, d) = m + sigma * scale * Y.row(row).transpose().array();
+  }
 
   void visit(StateVisitor& visitor) override {
     DenseStrategy::visit(visitor);
     rank_step.visit(visitor);
-    archive.visit(visitor);
+    visitor.index("remembered", remembered, archive.size);
     trust.visit(visitor);
     visitor("units", units.data(), d);
     visitor("has_newton_point", has_newton);
@@ -100,37 +104,33 @@ class ArchiveNes final : public DenseStrategy {
   }
 
  private:
+  /// The remembered rows from before the generation that is being learnt from.
+  Index earlier() const { return std::min(remembered, archive.size - archive.added); }
+  ConstVectorMap earlier_merits() const {
+    return {archive.merits + (archive.size - archive.added - earlier()), earlier()};
+  }
+  ConstMatrixMap archive_points() const {
+    return {archive.points + (archive.size - remembered) * d, remembered, d};
+  }
+
   /// The first sample is the archive's last point. A twin within the generation would miss noise
   /// that a whole generation shares, as with common random numbers.
   bool repeats_a_point() const {
-    return !has_newton && !values_vary && archive.size() > 0 && trust.wants_repeat();
+    return !has_newton && !values_vary && remembered > 0 && trust.wants_repeat();
   }
 
   /// The point is the same only up to rounding.
   bool repeat_agrees(const Ranking& ranking) const {
     const double gap =
         ranking.values[ranking.order[ranking.finite / 2]] - ranking.values[ranking.order[0]];
-    return std::abs(ranking.values[0] - archive.values()[archive.size() - 1]) <= 1e-6 * gap;
+    return std::abs(ranking.values[0] - earlier_merits()[earlier() - 1]) <= 1e-6 * gap;
   }
 
   Trial judge_newton_point(const Ranking& ranking) const {
     const double value = ranking.values[0];
-    return {.won = ranking.order[0] == 0 && (archive.values().array() > value).all(),
+    return {.won = ranking.order[0] == 0 && (earlier_merits().array() > value).all(),
             .came_last = value >= ranking.values[ranking.order[lambda - 1]],
             .length = newton_z.norm() / chi};
-  }
-
-  /// A repeated point is left out: its twin would predict it, and flatter the model.
-  void remember(const Ranking& ranking, bool repeated) {
-    const Index fresh = ranking.finite - (repeated && ranking.values[0] < HUGE_VAL ? 1 : 0);
-    const Index count = std::min(fresh, archive.capacity());
-    const Index first = archive.extend(count);
-    for (Index i = lambda - 1, at = first + count; at > first; --i) {
-      if (ranking.values[i] == HUGE_VAL) continue;
-      VectorMap(archive.point(--at), d) = m + sigma * scale * Y.row(i).transpose().array();
-      if (rounding != nullptr) rounding->round(archive.point(at));
-      archive.value(at) = ranking.values[i];
-    }
   }
 
   void follow_ranks(const Ranking& ranking, bool to_newton_point) {
@@ -147,21 +147,21 @@ class ArchiveNes final : public DenseStrategy {
   }
 
   bool fit(const Chart& chart) {
-    const Index n = archive.size();
-    positions = archive.points();
+    const Index n = remembered;
+    positions = archive_points();
     chart.locate(positions);
     positions.array().rowwise() *= (sigma * scale).inverse().transpose().eval();
     inverse = Bt.inverse();
     points.resize(n, d);
     multiply(points, positions, inverse, 1, 0, threads);
     const Matrix A = Bt * (chart.slope * scale / units).matrix().asDiagonal();
-    return model.fit(points, {archive.values().data(), n}, A,
+    return model.fit(points, {archive.merits + (archive.size - n), n}, A,
                      std::min(n, std::max(Index{15}, lambda)));
   }
 
   /// The factor for each principal axis that takes the model `a` of the way to being round.
   Array<double> rounder(const Vector& g, const Vector& h, double a) const {
-    const double share = std::min(1.0, real(archive.size()) / real(quadratic_terms(d)));
+    const double share = std::min(1.0, real(remembered) / real(quadratic_terms(d)));
     // Small curvatures are the least certain, the more so with fewer points than terms, and on a
     // plain slope all of them are rounding error.
     const double typical = h.mean() + 0.002 * g.norm() / chi;
@@ -208,12 +208,13 @@ class ArchiveNes final : public DenseStrategy {
     multiply(Bt, axes.transpose(), along, 1, 1, threads);
   }
 
-  const Rounding* rounding;
+  const ArchiveView& archive;
   bool values_vary;
   double chi, eta_m;
   OrthogonalDraws orthogonal;
   RankStep rank_step;
-  Archive archive;
+  /// The model takes the last `remembered` rows of the archive, all from this search.
+  Index capacity, remembered = 0;
   Trust trust;
   /// The first `scale`, before the box or the run changed it: the caller's idea of round.
   Array<double> units;
@@ -233,9 +234,11 @@ class ArchiveNes final : public DenseStrategy {
 Plan plan(const ArchiveNES& settings, Index d) {
   return {.create = create<ArchiveNes, ArchiveNES>,
           .footprint = [](double n, double lambda) { return 50 * n * n + 7 * lambda * n + 2e5; },
+          .archive_rows = settings.model ? archive_capacity : nullptr,
           // Each generation brings one Newton point, so small generations pay.
           .popsize = settings.model ? std::clamp(3 + d / 3, Index{4}, default_popsize(d))
-                                    : default_popsize(d)};
+                                    : default_popsize(d),
+          .uses_model = settings.model};
 }
 
 }  // namespace natevo::detail::NATEVO_ISA

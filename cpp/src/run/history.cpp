@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "run/moments.hpp"
-#include "run/records.hpp"
+#include "evaluation/moments.hpp"
+#include "shared/fields.hpp"
 
 namespace natevo::detail {
 namespace {
@@ -17,19 +17,19 @@ HistoryLog::HistoryLog(const Problem& problem)
     : typed_(!problem.variables.empty()),
       width_(leading + std::min(problem.x0.size(), History::traced_variables)) {}
 
-void HistoryLog::append(std::vector<double>& rows, const Search& search) const {
+void HistoryLog::append(std::vector<double>& rows, const Sampler& sampler) const {
   const double step_size =
-      typed_ ? finite_moments(search.deviations()).mean : search.spread().average;
+      typed_ ? finite_moments(sampler.deviations()).mean : sampler.spread().average;
   rows.resize(rows.size() + width_);
   const std::span row = std::span(rows).last(width_);
   std::ranges::copy(
       std::array{static_cast<double>(latest_.generation), static_cast<double>(latest_.evaluations),
                  latest_.best, latest_.median, step_size},
       row.begin());
-  search.mean(row.subspan(leading));
+  sampler.mean(row.subspan(leading));
 }
 
-void HistoryLog::add(const Entry& entry, const Search& search) {
+void HistoryLog::add(const Entry& entry, const Sampler& sampler) {
   latest_ = entry;
   if (((entry.generation - 1) & (stride_ - 1)) != 0) return;
   if (rows_.size() == History::capacity * width_) {
@@ -39,14 +39,14 @@ void HistoryLog::add(const Entry& entry, const Search& search) {
     rows_.resize(rows_.size() / 2);
     stride_ *= 2;
   }
-  append(rows_, search);
+  append(rows_, sampler);
 }
 
-History HistoryLog::history(const Search& search) const {
+History HistoryLog::history(const Sampler& sampler) const {
   const MatrixView kept{rows_.data(), rows_.size() / width_, width_};
   std::vector<double> last;
   if (kept.rows > 0 && kept[kept.rows - 1][0] != static_cast<double>(latest_.generation))
-    append(last, search);
+    append(last, sampler);
   const std::size_t size = kept.rows + last.size() / width_;
   History found;
   for (auto* column : {&found.generation, &found.evaluations}) column->resize(size);
@@ -65,8 +65,8 @@ History HistoryLog::history(const Search& search) const {
 }
 
 void HistoryLog::visit(StateVisitor& visitor) {
-  visit_sized(visitor, "history", rows_);
-  visitor.counter("history_stride", stride_);
+  visit_sized(visitor, "rows", rows_);
+  visitor.counter("stride", stride_);
   expect_consistent(rows_.size() % width_ == 0 && rows_.size() <= History::capacity * width_ &&
                         std::has_single_bit(static_cast<std::size_t>(stride_)),
                     "history");

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "natevo/result.hpp"
-#include "run/search.hpp"
+#include "search/sampler.hpp"
 
 namespace natevo::detail {
 
@@ -18,12 +18,12 @@ class HistoryLog {
 
   explicit HistoryLog(const Problem& problem);
 
-  void add(const Entry& entry, const Search& search);
-  History history(const Search& search) const;
+  void add(const Entry& entry, const Sampler& sampler);
+  History history(const Sampler& sampler) const;
   void visit(StateVisitor& visitor);
 
  private:
-  void append(std::vector<double>& rows, const Search& search) const;
+  void append(std::vector<double>& rows, const Sampler& sampler) const;
 
   bool typed_;
   /// A row is the four numbers of an Entry, the step size, and the traced part of the mean.

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <utility>
 
-#include "run/records.hpp"
+#include "shared/fields.hpp"
 
 namespace natevo::detail {
 namespace {
@@ -18,7 +18,7 @@ constexpr Index most_nudged = 32;
 
 void Opening::begin() {
   const bool one_point = space_.dimension() == 0 && space_.choices().empty();
-  if (!problem_.distribution && !problem_.options.noisy && !one_point) stage_ = Stage::x0;
+  if (!problem_.distribution && !one_point) stage_ = Stage::x0;
 }
 
 double Opening::point(Index i, std::span<const double> best) const {
@@ -77,12 +77,12 @@ void Opening::after_generation(bool improved) {
 }
 
 void Opening::visit(StateVisitor& visitor) {
-  visit_enum(visitor, "opening_stage", stage_, Stage::line);
+  visit_enum(visitor, "stage", stage_, Stage::line);
   visitor("start_value", start_value_);
   visitor.index("nudged_coordinate", coordinate_, std::max<Index>(space_.dimension() - 1, 0));
   visitor.counter("nudged", nudged_);
-  visitor.counter("opening_successes", successes_);
-  expect_consistent(stage_ != Stage::nudge || space_.dimension() > 0, "opening_stage");
+  visitor.counter("successes", successes_);
+  expect_consistent(stage_ != Stage::nudge || space_.dimension() > 0, "stage");
 }
 
 }  // namespace natevo::detail

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "run/space.hpp"
+#include "problem/space.hpp"
 
 namespace natevo::detail {
 

@@ -3,36 +3,48 @@
 #include <algorithm>
 #include <limits>
 
-#include "run/records.hpp"
+#include "shared/fields.hpp"
 
 namespace natevo::detail {
+namespace {
+
+/// value - latest > penalty_gaps * gap: a failure in other words, which says nothing of the slope.
+constexpr double penalty_gaps = 1e7;
+/// gap <= rounding_gap * |best|: differences this near the rounding error say nothing of the shape.
+constexpr double rounding_gap = 1e3 * std::numeric_limits<double>::epsilon();
+/// spread > regrowth * narrowest: the search had all but collapsed, and its shape may have too.
+constexpr double regrowth = 1e3;
+/// The change of the gap or of the spread that begins a new stage.
+constexpr double stage_factor = 100;
+/// gap ratio > (spread ratio)^kink_order: the order is 2 at a smooth minimum and 1 at a kink.
+constexpr double kink_order = 1.5;
+
+}  // namespace
 
 void Recheck::observe(double best, double median, double worst, double spread) {
-  // A huge penalty is a failure in other words, and says nothing about the slope.
-  const auto fails = [&](double value) { return gap_ > 0 && value - latest_ > 1e7 * gap_; };
+  const auto fails = [&](double value) {
+    return gap_ > 0 && value - latest_ > penalty_gaps * gap_;
+  };
   const bool failures = fails(worst);
   if (!fails(best)) latest_ = best;
   if (fails(median)) return;
   const double gap = median - best;
-  // Differences near the rounding error say nothing about the shape.
-  if (!(gap > 1e3 * std::numeric_limits<double>::epsilon() * std::abs(best) && gap < HUGE_VAL)) {
-    return;
-  }
+  if (!(gap > rounding_gap * std::abs(best) && gap < HUGE_VAL)) return;
   if (spreads_[1] > 0) narrowest_ = std::min(narrowest_, spread);
-  degenerate_ = degenerate_ || spread > 1e3 * narrowest_ || (failures && spreads_[2] > 0);
+  degenerate_ = degenerate_ || spread > regrowth * narrowest_ || (failures && spreads_[2] > 0);
   // An average would lag behind a sudden fall, as after penalties or a good Newton step.
   gap_ = gap_ > 0 && gap_ < 1e4 * gap ? (gap_ + gap) / 2 : gap;
-  if (gap_ > 100 * stage_gap_ || 100 * gap_ < stage_gap_) {
+  if (gap_ > stage_factor * stage_gap_ || stage_factor * gap_ < stage_gap_) {
     stage_descent_ = gap_ < stage_gap_ ? (stage_median_ - median) / stage_gap_ : 0.0;
     longest_descent_ = std::max(longest_descent_, stage_descent_);
     stage_gap_ = gap_;
     stage_median_ = median;
   }
-  if (spread > 100 * spreads_[0]) {
+  if (spread > stage_factor * spreads_[0]) {
     spreads_ = {spread};
     gaps_ = {gap_};
     medians_ = {median};
-  } else if (100 * spread < spreads_[0]) {
+  } else if (stage_factor * spread < spreads_[0]) {
     spreads_ = {spread, spreads_[0], spreads_[1]};
     gaps_ = {gap_, gaps_[0], gaps_[1]};
     medians_ = {median, medians_[0], medians_[1]};
@@ -47,7 +59,7 @@ bool Recheck::doubtful(double most_descent) const {
   if (degenerate_ || creeping || crept || active()) return true;
   const std::size_t first = oldest();
   return spreads_[first] > 0 &&
-         gaps_[0] / gaps_[first] > std::pow(spreads_[0] / spreads_[first], 1.5);
+         gaps_[0] / gaps_[first] > std::pow(spreads_[0] / spreads_[first], kink_order);
 }
 
 bool Recheck::futile() const {
@@ -87,20 +99,20 @@ Recheck::Outcome Recheck::conclude(double lowest, bool converged, bool persist, 
 }
 
 void Recheck::visit(StateVisitor& visitor) {
-  visitor("recheck_latest", latest_);
-  visitor("recheck_gap", gap_);
-  visit_fixed(visitor, "recheck_spreads", spreads_);
-  visit_fixed(visitor, "recheck_gaps", gaps_);
-  visit_fixed(visitor, "recheck_medians", medians_);
-  visitor("recheck_narrowest", narrowest_);
-  visitor("recheck_degenerate", degenerate_);
-  visitor("recheck_stage_gap", stage_gap_);
-  visitor("recheck_stage_median", stage_median_);
-  visitor("recheck_stage_descent", stage_descent_);
-  visitor("recheck_longest_descent", longest_descent_);
-  visitor.counter("recheck_attempts", attempts_);
-  visitor("recheck_claim", claim_);
-  visitor("recheck_slack", slack_);
+  visitor("latest", latest_);
+  visitor("gap", gap_);
+  visit_fixed(visitor, "spreads", spreads_);
+  visit_fixed(visitor, "gaps", gaps_);
+  visit_fixed(visitor, "medians", medians_);
+  visitor("narrowest", narrowest_);
+  visitor("degenerate", degenerate_);
+  visitor("stage_gap", stage_gap_);
+  visitor("stage_median", stage_median_);
+  visitor("stage_descent", stage_descent_);
+  visitor("longest_descent", longest_descent_);
+  visitor.counter("attempts", attempts_);
+  visitor("claim", claim_);
+  visitor("slack", slack_);
 }
 
 }  // namespace natevo::detail

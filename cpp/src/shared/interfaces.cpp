@@ -3,16 +3,23 @@
 #include <limits>
 
 #include "natevo/optimizer.hpp"
-#include "run/errors.hpp"
+#include "shared/errors.hpp"
+#include "shared/fields.hpp"
 #include "shared/strategy.hpp"
 
 namespace natevo::detail {
 
 Coordinates::~Coordinates() = default;
-Rounding::~Rounding() = default;
 Strategy::~Strategy() = default;
-Memory Strategy::memory() { return {nullptr, 0}; }
+Index Strategy::repeated_rows() const { return 0; }
+void Strategy::position(Index /*row*/, double* /*out*/) const {}
+const Distribution* Strategy::distribution() const { return nullptr; }
+
 StateVisitor::~StateVisitor() = default;
+StateVisitor::Scope::Scope(StateVisitor& visitor, const char* name) : visitor_(visitor) {
+  visitor.enter(name);
+}
+StateVisitor::Scope::~Scope() { visitor_.leave(); }
 
 void StateVisitor::operator()(const char* name, double* data, Index count) {
   array(name, Type::float64, data, count);
@@ -42,6 +49,11 @@ void StateVisitor::index(const char* name, Index& value, Index most) {
 void StateVisitor::counter(const char* name, Index& value) {
   // Far enough from the end of the type that counting on cannot overflow.
   index(name, value, std::numeric_limits<Index>::max() / 1024);
+}
+
+void expect_consistent(bool holds, const char* name) {
+  if (!holds)
+    throw CheckpointError(text("its field ", name, " is missing or does not fit the rest"));
 }
 
 }  // namespace natevo::detail

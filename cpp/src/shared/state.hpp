@@ -7,11 +7,24 @@
 namespace natevo::detail {
 
 /// Walks over the state of a run, to save it or to load it: each part lists its state once.
-/// Loading fills the memory that it is shown, and fails unless name, type and count match.
+/// Loading fills the memory that it is shown, and fails unless type and count match. A field that
+/// the file lacks keeps its value, so a new field needs no new format.
 class StateVisitor {
  public:
   /// The numbers are part of the checkpoint format.
   enum class Type : std::uint8_t { byte = 0, int64 = 1, float32 = 2, float64 = 3 };
+
+  /// While it lives, names are within the folder `name`.
+  class Scope {
+   public:
+    Scope(StateVisitor& visitor, const char* name);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    StateVisitor& visitor_;
+  };
 
   virtual ~StateVisitor();
 
@@ -25,9 +38,13 @@ class StateVisitor {
   void counter(const char* name, Index& value);
 
   virtual void array(const char* name, Type type, void* data, Index count) = 0;
-  /// The count of the next array: `current` when saving, the one in the file when loading.
-  virtual Index next_count(Index current) = 0;
+  /// The count of an array in the file; `current` when saving, or if the file lacks it.
+  virtual Index count_of(const char* name, Index current) = 0;
   virtual bool loading() const = 0;
+
+ protected:
+  virtual void enter(const char* name) = 0;
+  virtual void leave() = 0;
 };
 
 }  // namespace natevo::detail

@@ -11,6 +11,10 @@
 #include "shared/ranking.hpp"
 #include "shared/state.hpp"
 
+namespace natevo {
+class Distribution;
+}
+
 namespace natevo::detail {
 
 /// The range in which a search can work in a float type.
@@ -51,12 +55,15 @@ class Coordinates {
   virtual Coordinate at(Index j) const = 0;
 };
 
-/// For a method that keeps its samples: integers are not evaluated where they were drawn.
-class Rounding {
- public:
-  virtual ~Rounding();
-  /// Moves an unfolded sample to where it was evaluated. Valid during Strategy::update.
-  virtual void round(double* sample) const = 0;
+/// What a method sees of the run's archive: the latest evaluations that did not fail, oldest first.
+struct ArchiveView {
+  Index size = 0;
+  /// During Strategy::update: how many of the last rows come from that generation.
+  Index added = 0;
+  /// One row for each, unfolded. An integer is where it was evaluated, not where it was drawn.
+  const double* points = nullptr;
+  /// What the search minimises, with the present weights of the constraints.
+  const double* merits = nullptr;
 };
 
 struct Setup {
@@ -71,8 +78,10 @@ struct Setup {
   const Coordinates* start;
   /// A Box of the method's float type that outlives it, or null without bounds.
   const void* box;
-  /// Outlives the method, or is null without integers.
-  const Rounding* rounding = nullptr;
+  /// Outlives the method. It stays empty unless Plan::archive_rows is set.
+  const ArchiveView* archive;
+  /// The user's own distribution at its start, if there is one.
+  const Distribution* distribution;
   /// The run knows that a point's value changes: by noise, or with the weights of constraints.
   bool values_vary = false;
 };
@@ -81,22 +90,15 @@ struct Setup {
 struct Spread {
   /// The average standard deviation.
   double average;
-  /// The largest standard deviation, in units of the finest one that is worth searching at.
-  double coarseness;
+  /// The largest standard deviation, in units of the finest one at which searching makes sense.
+  double width_in_resolutions;
   /// The sum of all |mean| + standard deviation; not finite if the state is not.
-  double reach;
+  double extent;
   /// Most samples are the very same point, as when a discrete distribution has settled.
   bool one_point = false;
 };
 
-/// The values that a method keeps: those of its latest samples with a finite value, oldest first.
-struct Memory {
-  double* values;
-  Index size;
-};
-
-/// A search distribution and its update. All else (bounds, ties, stopping, restarts, checkpoints)
-/// comes from the run.
+/// A search distribution and its update. Stopping, restarts, constraints and files are the run's.
 class Strategy {
  public:
   virtual ~Strategy();
@@ -117,10 +119,19 @@ class Strategy {
   /// Multiplies the spread of those coordinates.
   virtual void stretch(Index first, Index count, double factor) = 0;
 
-  /// Under constraints the run rewrites these before each update. Most methods keep none.
-  virtual Memory memory();
+  // For a method that uses the archive.
+
+  /// How many of the first rows of the prepared generation are points that it already has.
+  virtual Index repeated_rows() const;
+  /// A row of the prepared generation, unfolded.
+  virtual void position(Index row, double* out) const;
+
+  /// Null unless it is the user's own.
+  virtual const Distribution* distribution() const;
 
   virtual void visit(StateVisitor& visitor) = 0;
+  /// Takes over all that the same method has learnt with a population of another size.
+  void take_state(Strategy& other);
 };
 
 /// What the run has to know about a method before it builds one.
@@ -129,6 +140,8 @@ struct Plan {
   Strategy* (*create)(const Settings&, const Setup&) = nullptr;
   /// About how many numbers the method holds.
   double (*footprint)(double dimension, double popsize) = nullptr;
+  /// How many of the latest evaluations it wants to see; null for none.
+  Index (*archive_rows)(Index dimension, Index popsize) = nullptr;
   Index popsize = 0;
   Index least_popsize = 2;
   Index least_dimension = 1;
@@ -138,6 +151,8 @@ struct Plan {
   bool linear = false;
   /// The spread does not adapt, so the run cuts it when progress stalls.
   bool anneal = false;
+  /// It fits a model to the values. That makes small searches cheap, where the values suit one.
+  bool uses_model = false;
   /// Scales the number of generations without progress that count as stagnation.
   double patience = 1;
   /// Set if the settings contradict each other.

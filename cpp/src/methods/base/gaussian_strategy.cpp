@@ -56,7 +56,7 @@ Spread GaussianStrategy<Scalar>::survey() {
       [](const auto& a, const auto& b) {
         return totals(a[0] + b[0], std::max(a[1], b[1]), a[2] + b[2]);
       });
-  return {.average = all[0] / real(d), .coarseness = all[1], .reach = all[2]};
+  return {.average = all[0] / real(d), .width_in_resolutions = all[1], .extent = all[2]};
 }
 
 template <class Scalar>

@@ -1,0 +1,36 @@
+#include "answer/answer.hpp"
+
+#include "answer/best_point.hpp"
+#include "answer/noisy_mean.hpp"
+#include "shared/fields.hpp"
+
+namespace natevo::detail {
+
+std::unique_ptr<Answer> Answer::create(const Problem& problem, Ledger& ledger,
+                                       const Budget& budget) {
+  if (problem.options.noisy) return std::make_unique<NoisyMean>(problem, ledger, budget);
+  return std::make_unique<BestPoint>(problem, ledger);
+}
+
+void Answer::keep(const Quality& quality, std::vector<double> point) {
+  kept_ = quality;
+  kept_point_ = std::move(point);
+}
+
+void Answer::copy_row(Index row, std::vector<double>& point) const {
+  point.resize(problem_.x0.size());
+  ledger_.points(row, 1, point.data());
+}
+
+bool Answer::confirmed(const Search& /*search*/) const {
+  return kept_.value >= confirmed_from_ && leader().quality.value >= confirmed_from_;
+}
+
+void Answer::visit(StateVisitor& visitor) {
+  visit_part(visitor, "kept", kept_);
+  visit_sized(visitor, "kept_point", kept_point_);
+  expect_consistent(kept_point_.size() == (kept_.exists() ? problem_.x0.size() : 0), "kept_point");
+  visitor("confirmed_from", confirmed_from_);
+}
+
+}  // namespace natevo::detail

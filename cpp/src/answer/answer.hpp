@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "evaluation/ledger.hpp"
+#include "search/search.hpp"
+
+namespace natevo::detail {
+
+/// The point that a run reports, and whether it is confirmed. Its kind is chosen once, so that the
+/// rest of the run need not ask whether the values are noisy.
+class Answer {
+ public:
+  /// It refers to all three.
+  static std::unique_ptr<Answer> create(const Problem& problem, Ledger& ledger,
+                                        const Budget& budget);
+  Answer(const Answer&) = delete;
+  Answer& operator=(const Answer&) = delete;
+  virtual ~Answer() = default;
+
+  /// Takes the ledger's complete generation. Returns whether it holds a new best point.
+  virtual bool learn_generation() = 0;
+  /// Takes a point from outside the generations, which beats kept().
+  void keep(const Quality& quality, std::vector<double> point);
+  virtual void search_ended(const Search& /*search*/) {}
+  virtual void search_restarted() {}
+
+  /// The best of the finished generations; under noise, of the finished searches.
+  const Quality& kept() const { return kept_; }
+  const std::vector<double>& kept_point() const { return kept_point_; }
+  /// How the answer stands now, with the values of an unfinished generation.
+  virtual Estimate leader() const = 0;
+  /// The same, from the answer's own evaluations if it has any.
+  virtual Estimate estimate() const { return leader(); }
+  /// Only if leader() exists.
+  virtual void point(const Search& search, Buffer out) const = 0;
+  virtual bool reaches(double goal) const = 0;
+  /// The value is an average, and not what one evaluation gave.
+  virtual bool is_average() const { return false; }
+  /// A sentence for the result's message, or nothing.
+  virtual std::string_view caveat() const { return ""; }
+
+  /// A search has converged at the kept value, give or take `slack`.
+  void confirm(double slack) { confirmed_from_ = kept_.value - slack; }
+  virtual bool confirmed(const Search& search) const;
+
+  // An answer may want evaluations of its own after the last search.
+
+  virtual Index evaluations_wanted() const { return 0; }
+  /// Opens them in the ledger, or goes on with them. Returns whether any are missing.
+  virtual bool request_evaluations() { return false; }
+  virtual void requested_points(const Search& /*search*/, Index /*count*/, Buffer /*out*/) const {}
+  /// The search is going on after all.
+  virtual void withdraw_request() {}
+
+  virtual void visit(StateVisitor& visitor);
+
+ protected:
+  Answer(const Problem& problem, Ledger& ledger) : problem_(problem), ledger_(ledger) {}
+
+  /// Sets `point` to a row of the ledger's generation.
+  void copy_row(Index row, std::vector<double>& point) const;
+
+  const Problem& problem_;
+  Ledger& ledger_;
+  Quality kept_;
+  std::vector<double> kept_point_;
+
+ private:
+  /// A search has converged at a value from here up, so a best value in that range is confirmed.
+  double confirmed_from_ = HUGE_VAL;
+};
+
+}  // namespace natevo::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "answer/answer.hpp"
+
+namespace natevo::detail {
+
+/// The answer where values are exact: the best point that was evaluated.
+class BestPoint final : public Answer {
+ public:
+  BestPoint(const Problem& problem, Ledger& ledger) : Answer(problem, ledger) {}
+
+  bool learn_generation() override {
+    const std::optional<Index> row = better_row();
+    if (!row) return false;
+    copy_row(*row, kept_point_);
+    kept_ = ledger_.generation().quality(*row);
+    return true;
+  }
+
+  Estimate leader() const override {
+    const std::optional<Index> row = better_row();
+    return {row ? ledger_.generation().quality(*row) : kept_};
+  }
+
+  void point(const Search& /*search*/, Buffer out) const override {
+    if (const std::optional<Index> row = better_row()) return ledger_.points(*row, 1, out);
+    store(kept_point_, out);
+  }
+
+  bool reaches(double goal) const override { return leader().surely_reaches(goal); }
+
+ private:
+  std::optional<Index> better_row() const {
+    const Outcomes& generation = ledger_.generation();
+    return generation.recorded() > 0 ? generation.row_beating(kept_) : std::nullopt;
+  }
+};
+
+}  // namespace natevo::detail

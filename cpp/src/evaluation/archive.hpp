@@ -1,0 +1,45 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "evaluation/outcomes.hpp"
+
+namespace natevo::detail {
+
+/// The latest points with their raw outcomes, oldest first. It outlives a search, and stays empty
+/// unless the method wants it. Points are in the search's unfolded coordinates.
+class Archive {
+ public:
+  Archive(Index dimension, Index constraint_count)
+      : dimension_(dimension), constraint_count_(constraint_count) {}
+
+  Index size() const { return std::ssize(values_) - first_; }
+  std::span<const double> points() const { return live(points_, dimension_); }
+  /// To be minimised; +inf where the objective failed and the constraints did not.
+  std::span<const double> values() const { return live(values_, 1); }
+  MatrixView constraints() const {
+    return {live(constraints_, constraint_count_).data(), static_cast<std::size_t>(size()),
+            static_cast<std::size_t>(constraint_count_)};
+  }
+
+  /// Forgets all but the latest rows.
+  void keep_latest(Index count);
+  /// Appends those rows of `outcomes`, and returns the room for their points.
+  double* add(const Outcomes& outcomes, std::span<const Index> rows);
+
+  void visit(StateVisitor& visitor);
+
+ private:
+  std::span<const double> live(const std::vector<double>& numbers, Index width) const {
+    return std::span(numbers).subspan(first_ * width);
+  }
+  void compact();
+
+  Index dimension_, constraint_count_;
+  /// Forgotten rows stay in front until they are many, so that adding one does not move the rest.
+  Index first_ = 0;
+  std::vector<double> points_, values_, constraints_;
+};
+
+}  // namespace natevo::detail

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "evaluation/budget.hpp"
+#include "evaluation/buffer.hpp"
+#include "evaluation/outcomes.hpp"
+
+namespace natevo::detail {
+
+/// Draws the rows of a generation, in the user's units, as often as it is asked.
+class PointSource {
+ public:
+  virtual ~PointSource() = default;
+  virtual void points(Index generation, Index first, Index count, Buffer out) = 0;
+};
+
+/// The points that are out, and what has come back for them. They are one generation, whose rows
+/// are redrawn and not stored, and at times some extra points, which go first.
+class Ledger {
+ public:
+  /// Refers to both.
+  Ledger(const Problem& problem, Budget& budget);
+
+  /// Puts a generation of this source in place of the present one, whose outcomes are forgotten.
+  void open_generation(PointSource& source, Index size);
+  /// The same, and it counts the present one as done.
+  void next_generation(Index size);
+  Index generation_number() const { return number_; }
+  const Outcomes& generation() const { return generation_; }
+  void points(Index first, Index count, Buffer out) const;
+  /// points(), for someone who will bring their outcomes.
+  void hand_out(Index first, Index count, Buffer out);
+  bool asked() const { return asked_; }
+  /// The generation comes from a checkpoint, and the source would now draw other points. Its
+  /// outcomes are good, but say nothing about the source's draws.
+  bool foreign() const { return foreign_; }
+
+  /// Puts extra points in place of any that are out. Whoever opens them knows where they lie.
+  void open_extra(Index size) { extra_.reset(size); }
+  void extend_extra(Index size) { extra_.extend(size); }
+  void close_extra() { extra_.reset(0); }
+  const Outcomes& extra() const { return extra_; }
+  bool has_extra() const { return extra_.size() > 0; }
+
+  /// The points that are being evaluated.
+  const Outcomes& work() const { return has_extra() ? extra_ : generation_; }
+  /// Takes the outcome of a row of work(), and charges it to the budget.
+  void record(Index row, double value, std::span<const double> constraints);
+  void record_generation(std::span<const double> values, MatrixView constraints);
+
+  /// The source must have been loaded before.
+  void visit(StateVisitor& visitor);
+
+ private:
+  /// The whole generation if it is small, else the start of its first row.
+  std::vector<double> pending_points() const;
+  void compare_with_source(std::vector<double> saved);
+
+  const Problem& problem_;
+  Budget& budget_;
+  PointSource* source_ = nullptr;
+  Index number_ = 0;
+  Outcomes generation_, extra_;
+  bool asked_ = false;
+  /// The generation as a checkpoint had it, if the source does not draw the same bits.
+  std::vector<double> saved_points_;
+  bool foreign_ = false;
+};
+
+}  // namespace natevo::detail

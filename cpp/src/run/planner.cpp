@@ -1,0 +1,223 @@
+#include "run/planner.hpp"
+
+#include <algorithm>
+
+#include "shared/fields.hpp"
+
+namespace natevo::detail {
+namespace {
+
+/// extent > most_growth * first extent: no optimum lies that far from where the user looked.
+constexpr double most_growth_float64 = 1e30, most_growth_float32 = 1e18;
+/// A search converged at the best point if lowest <= best + max(same_value * |best|,
+/// same_share_of_progress * progress).
+constexpr double same_value = 1e-9, same_share_of_progress = 1e-12;
+/// width_in_resolutions <= least_usable_width: the samples are about to become one point.
+constexpr double least_usable_width = 1e-3;
+constexpr Index most_restart_growth = Index{1} << RestartShares::most_doublings;
+/// Narrow enough to stay in the basin where it starts.
+constexpr double small_search_width = 0.3;
+
+}  // namespace
+
+Planner::Planner(const Parts& parts, Index popsize)
+    : recipe_(parts.recipe),
+      problem_(parts.recipe.problem),
+      budget_(parts.budget),
+      ledger_(parts.ledger),
+      archive_(parts.archive),
+      answer_(parts.answer),
+      opening_(problem_, parts.space) {
+  start_search(popsize, {problem_.x0});
+  first_extent_ = search_->sampler().spread().extent;
+  farthest_ = problem_.single_precision()
+                  ? std::min(most_growth_float32 * first_extent_, Limits<float>::farthest)
+                  : std::min(most_growth_float64 * first_extent_, Limits<double>::farthest);
+}
+
+void Planner::start_search(Index popsize, const Origin& origin) {
+  search_ = std::make_unique<Search>(recipe_, archive_, budget_, popsize,
+                                     ledger_.generation_number(), origin);
+  ledger_.open_generation(search_->source(), popsize);
+}
+
+void Planner::allow_single_points() {
+  if (budget_.evaluations() == 0 && !answer_.is_average()) opening_.begin();
+}
+
+void Planner::forbid_single_points() { opening_.abandon(); }
+
+void Planner::point(Buffer out) const {
+  std::visit(
+      [&]<class Out>(Out* at) {
+        for (Index i = 0; i < problem_.size(); ++i)
+          at[i] = static_cast<Out>(opening_.point(i, answer_.kept_point()));
+      },
+      out);
+}
+
+void Planner::finish_point() {
+  const Quality quality = ledger_.extra().quality(0);
+  const bool improved = quality.beats(answer_.kept());
+  double extent = 0;
+  if (improved) {
+    std::vector<double> better(problem_.x0.size());
+    point(better.data());
+    for (const double x : better) extent += std::abs(x);
+    answer_.keep(quality, std::move(better));
+  }
+  ledger_.close_extra();
+  switch (opening_.record(quality.value, improved, extent > farthest_)) {
+    case Opening::Outcome::none:
+      break;
+    case Opening::Outcome::restart_at_x0:
+      start_search(popsize(), {problem_.x0});
+      break;
+    case Opening::Outcome::restart_at_best:
+      recheck_ = {};
+      start_search(popsize(), {answer_.kept_point()});
+      break;
+    case Opening::Outcome::diverged:
+      verdict_ = Verdict::diverged;
+      break;
+  }
+}
+
+double Planner::finish_generation() {
+  opening_.after_generation(answer_.learn_generation());
+  Step step;
+  if (!ledger_.foreign()) {
+    step = search_->step(ledger_.generation_number(), ledger_.generation(),
+                         {.best_value = answer_.kept().value,
+                          .has_answer = answer_.leader().quality.exists(),
+                          .first_search = restarts_ == 0,
+                          .run_has_ended = verdict_ != Verdict::none,
+                          .incumbent = may_restart() ? incumbent_ : HUGE_VAL,
+                          .first_extent = first_extent_,
+                          .farthest = farthest_});
+  }
+  if (const auto& merits = step.merits)
+    recheck_.observe(merits->best, merits->median, merits->worst, merits->spread);
+  ledger_.next_generation(popsize());
+  if (verdict_ == Verdict::none && step.verdict != Verdict::none) {
+    if (const Verdict verdict = recheck(step.verdict); verdict != Verdict::none)
+      end_search(verdict);
+  }
+  if (verdict_ != Verdict::none) keep_usable();
+  return step.median_value;
+}
+
+Verdict Planner::recheck(Verdict verdict) {
+  const Quality& best = answer_.kept();
+  const Lagrangian& merit = search_->merit();
+  const bool converged = verdict == Verdict::converged;
+  // Discrete points do not lie on the boundary, so their merits are not their values.
+  const bool comparable = recipe_.space.has_reals() || !problem_.constrained();
+  const bool repeatable = comparable && !answer_.is_average() && !problem_.distribution &&
+                          best.feasible && best.exists() && popsize() > 1;
+  const bool leads = converged && best.value < incumbent_;
+  if (!repeatable || verdict == Verdict::diverged || !(leads || recheck_.active())) {
+    recheck_ = {};
+    return verdict;
+  }
+  // The best point gains from the tolerance and from rounding, and the merits do not.
+  const double violation = merit.settled() ? problem_.options.constraint_tolerance : best.violation;
+  const double rounding = merit_rounding(problem_);
+  const double slack = 2 * merit.gain_from_violation(violation) +
+                       (rounding > 0 ? rounding * std::abs(best.value) : 0.0);
+  // With a shape that fits, the minimum is about one gap per variable away at most. Merits also
+  // fall with their multipliers, but once those have settled, no slope is left to creep along.
+  const double most_descent =
+      merit.settled() ? HUGE_VAL : 4 * static_cast<double>(recipe_.space.dimension() + 3);
+  const Recheck::Outcome outcome =
+      recheck_.conclude(best.value, converged, !may_restart(), slack, most_descent);
+  if (outcome == Recheck::Outcome::believed) return Verdict::converged;
+  if (outcome == Recheck::Outcome::unconfirmed) return converged ? Verdict::stagnated : verdict;
+  start_search(popsize(), {.point = answer_.kept_point(), .width = Recheck::width});
+  return Verdict::none;
+}
+
+void Planner::end_search(Verdict verdict) {
+  const Quality& best = answer_.kept();
+  // With a constant objective, any feasible point is the answer.
+  const bool solved_constraints = verdict == Verdict::flat && search_->informed() &&
+                                  best.feasible && problem_.constrained() &&
+                                  !search_->merit().objective_varied();
+  verdict_ = solved_constraints ? Verdict::converged : verdict;
+  answer_.search_ended(*search_);
+  const Judge& judge = search_->judge();
+  const double slack = std::max(same_value * std::abs(best.value),
+                                same_share_of_progress * std::abs(judge.progress()));
+  const bool at_best = problem_.constrained() || answer_.is_average()
+                           ? best.value < incumbent_
+                           : judge.lowest() <= best.value + slack;
+  if (verdict_ == Verdict::converged && at_best) answer_.confirm(slack);
+}
+
+/// Ask and tell go on after the end, so a search that has left its working range starts afresh.
+void Planner::keep_usable() {
+  const Spread& spread = search_->sampler().spread();
+  const bool collapsed =
+      !(spread.width_in_resolutions > least_usable_width) && recipe_.space.has_reals();
+  if (recipe_.space.dimension() == 0 || (spread.extent <= farthest_ && !collapsed)) return;
+  if (spread.extent > farthest_ || verdict_ == Verdict::diverged || !answer_.kept().exists())
+    return start_search(popsize(), {problem_.x0});
+  // A user's own distribution could only go back to its start, and the answer would be lost.
+  if (problem_.distribution && std::isfinite(spread.extent)) return;
+  std::vector<double> centre = answer_.kept_point();
+  if (std::isfinite(spread.extent)) search_->sampler().mean(std::span(centre));
+  start_search(popsize(), {.point = centre, .narrow = true});
+}
+
+bool Planner::may_restart() const {
+  const std::optional<std::int64_t>& most = problem_.options.restarts;
+  return most ? restarts_ < *most : budget_.limited();
+}
+
+void Planner::restart_if_allowed() {
+  if (verdict_ == Verdict::none || !may_restart() || answer_.reaches(problem_.goal())) return;
+  // These would only happen again.
+  const bool constant = verdict_ == Verdict::flat && !search_->informed() && restarts_ == 0;
+  if (constant || verdict_ == Verdict::diverged || verdict_ == Verdict::no_finite_value ||
+      verdict_ == Verdict::singular || popsize() == 1) {
+    return;
+  }
+  // The best point says where good values lie, and x0 keeps the searches from all ending there.
+  std::vector<double> centre = problem_.x0;
+  const std::vector<double>& best = answer_.kept_point();
+  for (std::size_t i = 0; i < best.size(); ++i) centre[i] += (best[i] - centre[i]) / 2;
+  Origin origin{.point = centre, .scatter = true};
+  const Plan& plan = recipe_.plan;
+  Index size = popsize();
+  // With a model, a small search finds the bottom of a basin cheaply. A cap on the restarts is
+  // better spent on large ones.
+  if (plan.uses_model && !problem_.options.restarts) {
+    Index doublings = shares_.next(budget_.evaluations());
+    if (doublings == 0) origin.width = small_search_width;
+    while (!recipe_.fits(plan.popsize << doublings)) --doublings;
+    size = plan.popsize << doublings;
+  } else if (2 * size <= most_restart_growth * plan.popsize && recipe_.fits(2 * size)) {
+    size *= 2;
+  }
+  start_search(size, origin);
+  ++restarts_;
+  verdict_ = Verdict::none;
+  incumbent_ = answer_.kept().feasible ? answer_.kept().value : HUGE_VAL;
+  answer_.search_restarted();
+}
+
+void Planner::visit(StateVisitor& visitor) {
+  visit_part(visitor, "search", *search_);
+  const StateVisitor::Scope scope(visitor, "planner");
+  visit_part(visitor, "opening", opening_);
+  expect_consistent(!(opening_.wants_point() && answer_.is_average()) &&
+                        (answer_.kept().exists() || !opening_.needs_best()),
+                    "planner/opening/stage");
+  visit_part(visitor, "recheck", recheck_);
+  visit_part(visitor, "shares", shares_);
+  visit_enum(visitor, "verdict", verdict_, Verdict::singular);
+  visitor.counter("restarts", restarts_);
+  visitor("incumbent", incumbent_);
+}
+
+}  // namespace natevo::detail

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+
+#include "answer/answer.hpp"
+#include "run/opening.hpp"
+#include "run/recheck.hpp"
+#include "run/restart_shares.hpp"
+#include "search/search.hpp"
+
+namespace natevo::detail {
+
+/// The only place where a search starts: the first, one that follows the opening, one that checks
+/// another, or a restart. It has the last word on how a search ended.
+class Planner {
+ public:
+  /// What it works with, which outlives it.
+  struct Parts {
+    const Recipe& recipe;
+    Space& space;
+    const Budget& budget;
+    Ledger& ledger;
+    Archive& archive;
+    Answer& answer;
+  };
+
+  Planner(const Parts& parts, Index popsize);
+
+  const Search& search() const { return *search_; }
+  /// Set when the last search has ended.
+  Verdict verdict() const { return verdict_; }
+  Index restarts() const { return restarts_; }
+
+  // Single points, which only minimize has a place for.
+
+  void allow_single_points();
+  void forbid_single_points();
+  bool wants_point() const { return opening_.wants_point(); }
+  void point(Buffer out) const;
+  /// Acts on the outcome of that point, which is the ledger's extra one.
+  void finish_point();
+
+  /// Acts on the ledger's complete generation, and returns the median of its finite values.
+  double finish_generation();
+  void restart_if_allowed();
+
+  void visit(StateVisitor& visitor);
+
+ private:
+  void start_search(Index popsize, const Origin& origin);
+  Index popsize() const { return search_->sampler().popsize(); }
+  bool may_restart() const;
+  /// What the end of a search means. Verdict::none if it has started a search to check that one.
+  Verdict recheck(Verdict verdict);
+  void end_search(Verdict verdict);
+  void keep_usable();
+
+  const Recipe& recipe_;
+  const Problem& problem_;
+  const Budget& budget_;
+  Ledger& ledger_;
+  Archive& archive_;
+  Answer& answer_;
+
+  std::unique_ptr<Search> search_;
+  Opening opening_;
+  Recheck recheck_;
+  RestartShares shares_;
+  Verdict verdict_ = Verdict::none;
+  Index restarts_ = 0;
+  /// The best value before this search.
+  double incumbent_ = HUGE_VAL;
+  /// The extent of the first spread, and the one that counts as divergence.
+  double first_extent_ = 0, farthest_ = 0;
+};
+
+}  // namespace natevo::detail

@@ -1,0 +1,87 @@
+#include "run/saving.hpp"
+
+#include "checkpoint/records.hpp"
+#include "shared/errors.hpp"
+#include "shared/fields.hpp"
+
+namespace natevo::detail {
+namespace {
+
+Problem load_problem(RecordReader& reader, std::shared_ptr<const Distribution> family) {
+  Problem problem;
+  problem.distribution = std::move(family);
+  problem.visit_identity(reader);
+  problem.visit_limits(reader);
+  return problem;
+}
+
+std::unique_ptr<Run> load_run(RecordReader& reader, Problem problem) {
+  Method method;
+  visit_method(reader, "chosen_method", method);
+  check_settings(method);
+  Index popsize = 0;
+  reader.index("popsize", popsize, most_popsize);
+  // Every row has a value in the file, so a small file cannot ask for a huge population.
+  expect_consistent(popsize > 0 && popsize == reader.count_of("ledger/generation/values", 0),
+                    "popsize");
+  auto run = std::make_unique<Run>(std::move(problem), method, popsize);
+  run->visit(reader);
+  reader.expect_all_read();
+  return run;
+}
+
+std::string identity_of(Problem& problem) {
+  RecordWriter writer;
+  problem.visit_identity(writer);
+  return writer.finish();
+}
+
+void expect_same_problem(Problem& given, Problem& saved) {
+  // Both pass through today's fields, so that one that the file lacks compares by its default.
+  const std::string ours = identity_of(given);
+  const std::string theirs = identity_of(saved);
+  const std::optional<std::string> path = RecordReader(ours).first_difference(RecordReader(theirs));
+  if (!path) return;
+  std::string_view field = std::string_view(*path).substr(std::string_view("problem/").size());
+  if (field.ends_with("/name") || field.ends_with("/count"))
+    field = field.substr(0, field.rfind('/'));
+  throw CheckpointError(text("it belongs to another problem, with a different ", field));
+}
+
+}  // namespace
+
+std::string serialize(Run& run) {
+  RecordWriter writer;
+  // Only loading writes through these.
+  auto& problem = const_cast<Problem&>(run.problem());
+  problem.visit_identity(writer);
+  problem.visit_limits(writer);
+  // What "auto" and the defaults came to, so that later changes to those rules leave a run alone.
+  Method method = run.method();
+  visit_method(writer, "chosen_method", method);
+  Index popsize = run.sampler().popsize();
+  writer.index("popsize", popsize, most_popsize);
+  run.visit(writer);
+  return writer.finish();
+}
+
+std::unique_ptr<Run> deserialize(std::string_view bytes, const Distribution* family) {
+  RecordReader reader(bytes);
+  Problem problem = load_problem(reader, family == nullptr ? nullptr : family->clone());
+  problem.check();
+  return load_run(reader, std::move(problem));
+}
+
+std::unique_ptr<Run> resume(std::string_view bytes, Problem problem, bool seed_given) {
+  RecordReader reader(bytes);
+  {
+    Problem saved = load_problem(reader, problem.distribution);
+    if (!seed_given) problem.options.seed = saved.options.seed;
+    expect_same_problem(problem, saved);
+  }
+  std::unique_ptr<Run> run = load_run(reader, std::move(problem));
+  run->restart_if_allowed();
+  return run;
+}
+
+}  // namespace natevo::detail

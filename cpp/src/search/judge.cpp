@@ -1,0 +1,180 @@
+#include "search/judge.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "shared/fields.hpp"
+
+namespace natevo::detail {
+namespace {
+
+/// best - goal < near_goal_gaps * gap: the present rate of progress will reach the target, so it
+/// deserves any precision, down to width_in_resolutions = narrowest_for_goal.
+constexpr double near_goal_gaps = 1e3, narrowest_for_goal = 1e-30;
+/// gap < underflow * min(underflow, progress). With an unused variable the spread never converges,
+/// and values near 0 fall until they underflow.
+constexpr double underflow = 1e-100;
+/// high - low <= level_tolerance * |low| for level_generations: the values agree to rounding.
+constexpr double level_tolerance = 16 * std::numeric_limits<double>::epsilon();
+constexpr Index level_generations = 5;
+/// widest gap > cancellation_fall * last gap: values that drew together this far have gone level by
+/// cancellation, or because a program printed them with few digits. They were never flat.
+constexpr double cancellation_fall = 1e6;
+/// high - low <= close_tolerance * |low| for a block: an objective that cancels digits has this
+/// much rounding error, and never goes level.
+constexpr double close_tolerance = 1e-12;
+/// high - low <= hopeless_share * (low - incumbent) for half a block: it will not get there.
+constexpr double hopeless_share = 0.01;
+/// A block is idle unless it sets a record: a lower best or median, or a width below
+/// record_narrowing times the last record. Under constraints the values may rise while a search
+/// closes in.
+constexpr double record_narrowing = 0.1;
+constexpr Index idle_blocks_with_remedy = 2, idle_blocks_without = 5;
+
+// A search that cannot go on is at the limit of its precision if one of these holds.
+/// width_in_resolutions <= nearly_resolved.
+constexpr double nearly_resolved = 1e4;
+/// widest gap >= least_fall * last gap, and last gap <= tolerance * |lowest|. The tolerance is
+/// close_tolerance, stagnant_tolerance, or for level values float32_tolerance, since an objective
+/// computed in float32 goes flat at a gap of about 1e-7.
+constexpr double least_fall = 1e3, stagnant_tolerance = 1e-9, float32_tolerance = 1e-6;
+/// The same fall, and last gap <= negligible_share * progress: for a minimum of 0.
+constexpr double negligible_share = 1e-20;
+
+template <std::size_t size>
+double median_of(std::array<double, size> samples, Index count) {
+  const auto middle = samples.begin() + count / 2;
+  std::nth_element(samples.begin(), middle, samples.begin() + count);
+  return *middle;
+}
+
+}  // namespace
+
+Judge::Judge(const Conditions& conditions) : conditions_(conditions) {
+  const auto n = static_cast<double>(conditions.variables);
+  const auto lambda = static_cast<double>(conditions.popsize);
+  // The window of CMA-ES's test for equal values (Hansen, 2016).
+  const auto wanted = static_cast<Index>(std::ceil(conditions.patience * (10 + 30 * n / lambda)));
+  stride_ = (wanted + most_samples - 1) / most_samples;
+  block_ = wanted / stride_ * stride_;
+  // Twenty times what the slowest sound method needs; a search still creeping then is stuck.
+  most_generations_ =
+      static_cast<Index>(std::min(3000 * (n + 3) * (n + 3) / std::sqrt(lambda), 1e15));
+}
+
+template <class Tolerance>
+void Judge::Streak::extend(const Observation& seen, const Tolerance& tolerance) {
+  low = std::min(low, seen.best);
+  high = std::max(high, seen.median);
+  ++length;
+  if (!(high - low <= tolerance(low))) *this = {seen.best, seen.median, 0};
+}
+
+bool Judge::goal_is_near(const Observation& seen) {
+  return seen.best > seen.goal &&
+         seen.best - seen.goal < near_goal_gaps * (seen.median - seen.best) &&
+         seen.spread.width_in_resolutions > narrowest_for_goal;
+}
+
+Verdict Judge::observe(const Observation& seen) {
+  if (age_++ == 0) first_median_ = seen.median;
+  lowest_ = std::min(lowest_, seen.best);
+  if (seen.median > seen.best) last_gap_ = seen.median - seen.best;
+  widest_gap_ = std::max(widest_gap_, last_gap_);
+  const bool has_reals = conditions_.has_reals;
+  if (has_reals && exhausted_precision(seen) && !goal_is_near(seen)) return Verdict::converged;
+  if (const Verdict verdict = judge_level_values(seen); verdict != Verdict::none) return verdict;
+
+  close_.extend(seen, [](double low) { return close_tolerance * std::abs(low); });
+  if (close_.length >= block_ && has_reals && at_resolution(seen.spread, close_tolerance))
+    return Verdict::converged;
+
+  if (seen.incumbent < HUGE_VAL) {
+    hopeless_.extend(seen, [&](double low) { return hopeless_share * (low - seen.incumbent); });
+    if (hopeless_.length >= std::max(level_generations, block_ / 2)) return Verdict::outdone;
+  }
+
+  const bool resting = !has_reals && level_.length > 0;
+  if (stagnated(seen) && !resting) {
+    return has_reals && at_resolution(seen.spread, stagnant_tolerance) ? Verdict::converged
+                                                                       : Verdict::stagnated;
+  }
+  return age_ < most_generations_ ? Verdict::none : Verdict::stagnated;
+}
+
+bool Judge::exhausted_precision(const Observation& seen) const {
+  return seen.spread.width_in_resolutions <= 1 ||
+         (last_gap_ > 0 && last_gap_ < underflow * std::min(underflow, progress()));
+}
+
+Verdict Judge::judge_level_values(const Observation& seen) {
+  level_.extend(seen, [](double low) { return level_tolerance * std::abs(low); });
+  if (level_.length < level_generations) return Verdict::none;
+  // On a true plateau, and among discrete values, a rare sample may still find a way down.
+  if (!conditions_.has_reals)
+    return level_.length >= 10 + 5 * conditions_.variables ? Verdict::converged : Verdict::none;
+  if (at_resolution(seen.spread, float32_tolerance)) return Verdict::converged;
+  if (level_.length < std::clamp<Index>(block_, 10, 50)) return Verdict::none;
+  const bool cancelled = last_gap_ > 0 && widest_gap_ > cancellation_fall * last_gap_;
+  return cancelled || seen.spread.one_point ? Verdict::converged : Verdict::flat;
+}
+
+bool Judge::stagnated(const Observation& seen) {
+  if (age_ % stride_ != 0) return false;
+  const Index slot = (age_ - 1) % block_ / stride_;
+  bests_[slot] = seen.best;
+  medians_[slot] = seen.median;
+  if (age_ % block_ != 0) return false;
+
+  const auto improves = [](double& record, double value, double factor = 1) {
+    const bool better = value < factor * record;
+    if (better) record = value;
+    return better;
+  };
+  const bool by_best = improves(best_record_, median_of(bests_, slot + 1));
+  const bool by_median = improves(median_record_, median_of(medians_, slot + 1));
+  const bool by_width = improves(width_record_, seen.spread.width_in_resolutions, record_narrowing);
+  idle_blocks_ = by_best || by_median || by_width ? 0 : idle_blocks_ + 1;
+  return idle_blocks_ >= (conditions_.has_remedy ? idle_blocks_with_remedy : idle_blocks_without);
+}
+
+bool Judge::at_resolution(const Spread& spread, double relative_gap) const {
+  if (spread.width_in_resolutions <= nearly_resolved) return true;
+  if (!(last_gap_ > 0) || widest_gap_ < least_fall * last_gap_) return false;
+  if (last_gap_ <= relative_gap * std::abs(lowest_)) return true;
+  // After a very wide start this holds far from the optimum, so a remedy is tried first.
+  return !conditions_.has_remedy && last_gap_ <= negligible_share * progress();
+}
+
+void Judge::Streak::visit(StateVisitor& visitor) {
+  visitor("low", low);
+  visitor("high", high);
+  visitor.counter("length", length);
+}
+
+void Judge::visit(StateVisitor& visitor) {
+  visitor.counter("age", age_);
+  visitor("first_median", first_median_);
+  visitor("lowest", lowest_);
+  visitor("last_gap", last_gap_);
+  visitor("widest_gap", widest_gap_);
+  visit_part(visitor, "level", level_);
+  visit_part(visitor, "close", close_);
+  visit_part(visitor, "hopeless", hopeless_);
+  // Samples that the file lacks must not pass for records.
+  if (visitor.loading()) {
+    bests_.fill(HUGE_VAL);
+    medians_.fill(HUGE_VAL);
+  }
+  visit_advisory(visitor, "block_bests", bests_);
+  visit_advisory(visitor, "block_medians", medians_);
+  const auto is_nan = [](double value) { return std::isnan(value); };
+  expect_consistent(std::ranges::none_of(bests_, is_nan) && std::ranges::none_of(medians_, is_nan),
+                    "block_bests");
+  visitor("best_record", best_record_);
+  visitor("median_record", median_record_);
+  visitor("width_record", width_record_);
+  visitor.counter("idle_blocks", idle_blocks_);
+}
+
+}  // namespace natevo::detail

@@ -1,0 +1,193 @@
+#include "search/search.hpp"
+
+#include <algorithm>
+
+#include "shared/fields.hpp"
+
+namespace natevo::detail {
+namespace {
+
+/// extent > runaway_growth * first extent: a method that breaks or stalls out there has run out of
+/// precision on its way to infinity.
+constexpr double runaway_growth = 1e10;
+/// The cut for a method whose spread does not adapt.
+constexpr double annealing_factor = 0.25;
+
+double value_at(const Ranking& ranking, Index rank) { return ranking.values[ranking.order[rank]]; }
+
+bool values_differ(const Ranking& ranking) {
+  return value_at(ranking, 0) < value_at(ranking, ranking.size - 1);
+}
+
+}  // namespace
+
+Search::Search(const Recipe& recipe, Archive& archive, const Budget& budget, Index popsize,
+               Index generation, const Origin& origin)
+    : recipe_(recipe),
+      archive_(archive),
+      sampler_(recipe, view_, popsize, generation, origin),
+      merit_(recipe.problem, popsize),
+      judge_(conditions()) {
+  if (recipe.problem.options.noisy) noise_.emplace(recipe, budget);
+  show_archive(0);
+}
+
+Conditions Search::conditions() const {
+  const Space& space = recipe_.space;
+  Index variables = std::max<Index>(space.dimension() + std::ssize(space.choices()), 1);
+  // Among discrete values the rules wait until every neighbour has had a few tries.
+  if (!space.has_reals()) variables = std::max(variables, sampler_.generations_per_try());
+  return {.variables = variables,
+          .popsize = sampler_.popsize(),
+          .patience = recipe_.plan.patience,
+          .has_reals = space.has_reals(),
+          .has_remedy = recipe_.plan.anneal || recipe_.problem.options.noisy};
+}
+
+Step Search::step(Index generation, const Outcomes& outcomes, const Outlook& outlook) {
+  Step step;
+  Ranking ranking = ranker_.rank(outcomes.values());
+  if (ranking.finite > 0) step.median_value = median(ranking);
+  if (recipe_.problem.constrained()) {
+    const bool steered = ranking.finite == 0 && steer(generation, outcomes);
+    ranking = ranker_.rank(merit_.adapt(outcomes));
+    if (steered) return step;
+  }
+
+  const double extent = sampler_.spread().extent;
+  if (ranking.size == 1) {
+    step.verdict = ranking.finite == 1 ? Verdict::converged : Verdict::no_finite_value;
+  } else if (!values_differ(ranking) && (!scan_.informed() || ranking.finite == 0)) {
+    step.verdict = scan(ranking, outlook);
+  } else {
+    scan_.note_informed();
+    if (values_differ(ranking) && !update(generation, outcomes, ranking)) {
+      step.verdict = Verdict::singular;
+    } else if (!std::isfinite(sampler_.spread().extent)) {
+      step.verdict = Verdict::broken;
+    } else if (sampler_.spread().extent > outlook.farthest) {
+      step.verdict = Verdict::diverged;
+    } else {
+      step.merits = summarize(ranking);
+      step.verdict = rule(generation, ranking, *step.merits, outlook);
+    }
+    const bool lost = step.verdict == Verdict::broken || step.verdict == Verdict::stagnated;
+    if (lost && extent > runaway_growth * outlook.first_extent) step.verdict = Verdict::diverged;
+  }
+  return step;
+}
+
+bool Search::update(Index generation, const Outcomes& outcomes, const Ranking& ranking) {
+  if (recipe_.plan.archive_rows == nullptr) return sampler_.update(generation, ranking);
+  const Index wanted = recipe_.plan.archive_rows(recipe_.space.dimension(), ranking.size);
+  rows_.clear();
+  for (Index row = sampler_.repeated_rows(); row < ranking.size; ++row) {
+    if (ranking.values[row] < HUGE_VAL) rows_.push_back(row);
+  }
+  const auto rows = std::span(rows_).last(std::min<std::size_t>(rows_.size(), wanted));
+  archive_rows_ = std::max(archive_rows_, wanted);
+  // The rows are drawn before the archive changes, since a repeated point comes from it.
+  sampler_.prepare(generation);
+  archive_.keep_latest(archive_rows_);
+  sampler_.positions(generation, rows, archive_.add(outcomes, rows));
+  show_archive(std::ssize(rows));
+  const bool solved = sampler_.update(generation, ranking);
+  view_.added = 0;
+  return solved;
+}
+
+void Search::show_archive(Index added) {
+  view_ = {archive_.size(), added, archive_.points().data(), merit_.merits(archive_).data()};
+}
+
+bool Search::steer(Index generation, const Outcomes& outcomes) {
+  // One such generation can come by chance, and an objective that fails everywhere must end.
+  const bool by_chance = scan_.informed() && scan_.idle();
+  if (by_chance || steered_ >= 100 + 20 * conditions().variables) return false;
+  const Ranking ranking = ranker_.rank(merit_.violations(outcomes));
+  if (value_at(ranking, 0) == 0 || !values_differ(ranking)) return false;
+  ++steered_;
+  return update(generation, outcomes, ranking);
+}
+
+Verdict Search::scan(const Ranking& ranking, const Outlook& outlook) {
+  if (!scan_.note_blind() || outlook.run_has_ended) return Verdict::none;
+  const bool x0_was_better = !scan_.informed() && outlook.first_search &&
+                             !recipe_.problem.constrained() &&
+                             outlook.best_value < ranking.values[0];
+  sampler_.stretch(scan_.factor(x0_was_better));
+  if (!scan_.exhausted()) return Verdict::none;
+  if (ranking.finite > 0) return Verdict::flat;
+  return outlook.has_answer ? Verdict::stagnated : Verdict::no_finite_value;
+}
+
+Step::Merits Search::summarize(const Ranking& ranking) const {
+  const Space& space = recipe_.space;
+  const double best = value_at(ranking, 0);
+  // Margins keep sending some samples to other integers and choices, at times more than half.
+  const bool discrete = !space.integers().empty() || !space.choices().empty();
+  double middle = discrete ? value_at(ranking, (ranking.finite + 1) / 4) : median(ranking);
+  if (!space.has_reals()) middle = best;
+  // Wins and losses are not level just because most are wins.
+  if (noise_ && middle == best) middle = value_at(ranking, ranking.finite - 1);
+  // Another integer or choice is a step up, not a wall.
+  const double worst = value_at(ranking, ranking.size - 1);
+  return {best, middle, discrete && worst < HUGE_VAL ? middle : worst, sampler_.spread().average};
+}
+
+Verdict Search::rule(Index generation, const Ranking& ranking, const Step::Merits& merits,
+                     const Outlook& outlook) {
+  // Under noise a lucky incumbent would end searches that are as good.
+  const Observation seen{merits.best, merits.median, sampler_.spread(),
+                         noise_ ? HUGE_VAL : outlook.incumbent, recipe_.problem.goal()};
+  const Verdict verdict = judge_.observe(seen);
+  if (noise_) return adapt_to_noise(generation, ranking, verdict);
+
+  const bool has_reals = recipe_.space.has_reals();
+  if (has_reals && merit_.settled() && !Judge::goal_is_near(seen)) return Verdict::converged;
+  if (verdict == Verdict::stagnated) {
+    // Rounding errors above the tolerance keep the merits from settling.
+    if (seen.median - seen.best < merit_rounding(recipe_.problem) * std::abs(seen.best))
+      return Verdict::converged;
+    // Discrete values never stop varying: the neighbours have been tried, and none is better.
+    if (!has_reals && sampler_.integers_are_narrow()) return Verdict::converged;
+  }
+  // On a boundary the merits level off long before the samples come within the tolerance.
+  const bool too_wide = verdict == Verdict::converged && merit_.gain_from_violation(1) > 0 &&
+                        seen.spread.width_in_resolutions > 1 && has_reals;
+  if ((verdict == Verdict::stagnated || too_wide) && recipe_.plan.anneal && judge_.forgive()) {
+    sampler_.stretch(annealing_factor);
+    return Verdict::none;
+  }
+  return verdict;
+}
+
+Verdict Search::adapt_to_noise(Index generation, const Ranking& ranking, Verdict verdict) {
+  const bool goes_on =
+      verdict == Verdict::none || (verdict == Verdict::stagnated && judge_.forgive());
+  if (!goes_on) return verdict;
+  const NoiseControl::Advice advice =
+      noise_->observe(ranking, conditions().variables, sampler_.spread().average);
+  if (advice.popsize != sampler_.popsize()) {
+    sampler_.resize(advice.popsize, generation);
+    merit_.resize(advice.popsize);
+    judge_ = Judge(conditions());
+  }
+  if (advice.stretch) sampler_.stretch(*advice.stretch);
+  return advice.verdict;
+}
+
+void Search::visit(StateVisitor& visitor) {
+  visit_part(visitor, "merit", merit_);
+  // Saving moves the archive's rows too.
+  show_archive(0);
+  sampler_.visit(visitor);
+  visit_part(visitor, "judge", judge_);
+  visit_part(visitor, "scan", scan_);
+  if (noise_) visit_part(visitor, "noise", *noise_);
+  visitor.counter("steered", steered_);
+  if (visitor.loading()) archive_rows_ = archive_.size();
+  visitor.counter("archive_rows", archive_rows_);
+}
+
+}  // namespace natevo::detail
