@@ -5,6 +5,14 @@
 #include "shared/fields.hpp"
 
 namespace natevo::detail {
+namespace {
+
+std::vector<double> constraints_of(const Outcomes& outcomes, Index row) {
+  const std::span<const double> values = outcomes.constraints()[row];
+  return {values.begin(), values.end()};
+}
+
+}  // namespace
 
 std::unique_ptr<Answer> Answer::create(const Problem& problem, Ledger& ledger,
                                        const Budget& budget) {
@@ -15,11 +23,19 @@ std::unique_ptr<Answer> Answer::create(const Problem& problem, Ledger& ledger,
 void Answer::keep(const Quality& quality, std::vector<double> point) {
   kept_ = quality;
   kept_point_ = std::move(point);
+  row_constraints_ = constraints_of(ledger_.extra(), 0);
 }
 
-void Answer::copy_row(Index row, std::vector<double>& point) const {
+void Answer::copy_row(Index row, std::vector<double>& point) {
   point.resize(problem_.x0.size());
   ledger_.points(row, 1, point.data());
+  row_constraints_ = constraints_of(ledger_.generation(), row);
+}
+
+Witness Answer::row_witness(Index row, const Estimate& estimate) const {
+  std::vector<double> point(problem_.x0.size());
+  ledger_.points(row, 1, point.data());
+  return {std::move(point), estimate, constraints_of(ledger_.generation(), row)};
 }
 
 bool Answer::confirmed(const Search& /*search*/) const {
@@ -30,6 +46,10 @@ void Answer::visit(StateVisitor& visitor) {
   visit_part(visitor, "kept", kept_);
   visit_sized(visitor, "kept_point", kept_point_);
   expect_consistent(kept_point_.size() == (kept_.exists() ? problem_.x0.size() : 0), "kept_point");
+  visit_sized(visitor, "row_constraints", row_constraints_);
+  expect_consistent(
+      row_constraints_.empty() || row_constraints_.size() == problem_.options.constraints.size(),
+      "row_constraints");
   visitor("confirmed_from", confirmed_from_);
 }
 

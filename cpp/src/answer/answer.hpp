@@ -9,6 +9,15 @@
 
 namespace natevo::detail {
 
+/// A point that was evaluated, to which a resumed run can hold its functions.
+struct Witness {
+  std::vector<double> point;
+  /// Under noise, the average of the point's generation.
+  Estimate estimate;
+  /// Empty if they are not known.
+  std::vector<double> constraints;
+};
+
 /// The point that a run reports, and whether it is confirmed. Its kind is chosen once, so that the
 /// rest of the run need not ask whether the values are noisy.
 class Answer {
@@ -22,7 +31,7 @@ class Answer {
 
   /// Takes the ledger's complete generation. Returns whether it holds a new best point.
   virtual bool learn_generation() = 0;
-  /// Takes a point from outside the generations, which beats kept().
+  /// Takes the ledger's extra point, which beats kept().
   void keep(const Quality& quality, std::vector<double> point);
   virtual void search_ended(const Search& /*search*/) {}
   virtual void search_restarted() {}
@@ -36,6 +45,8 @@ class Answer {
   virtual Estimate estimate() const { return leader(); }
   /// Only if leader() exists.
   virtual void point(const Search& search, Buffer out) const = 0;
+  /// Only if leader() exists.
+  virtual Witness witness() const = 0;
   virtual bool reaches(double goal) const = 0;
   /// The value is an average, and not what one evaluation gave.
   virtual bool is_average() const { return false; }
@@ -60,13 +71,16 @@ class Answer {
  protected:
   Answer(const Problem& problem, Ledger& ledger) : problem_(problem), ledger_(ledger) {}
 
-  /// Sets `point` to a row of the ledger's generation.
-  void copy_row(Index row, std::vector<double>& point) const;
+  /// Sets `point`, and row_constraints_, to a row of the ledger's generation.
+  void copy_row(Index row, std::vector<double>& point);
+  Witness row_witness(Index row, const Estimate& estimate) const;
 
   const Problem& problem_;
   Ledger& ledger_;
   Quality kept_;
   std::vector<double> kept_point_;
+  /// The constraint values of the point that was taken last.
+  std::vector<double> row_constraints_;
 
  private:
   /// A search has converged at a value from here up, so a best value in that range is confirmed.

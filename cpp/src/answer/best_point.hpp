@@ -27,6 +27,11 @@ class BestPoint final : public Answer {
     store(kept_point_, out);
   }
 
+  Witness witness() const override {
+    const std::optional<Index> row = better_row();
+    return row ? row_witness(*row, leader()) : Witness{kept_point_, {kept_}, row_constraints_};
+  }
+
   bool reaches(double goal) const override { return leader().surely_reaches(goal); }
 
  private:

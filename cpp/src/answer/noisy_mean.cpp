@@ -63,6 +63,12 @@ void NoisyMean::point(const Search& search, Buffer out) const {
               out);
 }
 
+Witness NoisyMean::witness() const {
+  if (recent_.quality.exists()) return {recent_sample_, recent_, row_constraints_};
+  if (kept_.exists()) return {kept_sample_, {kept_, kept_error_}, {}};
+  return row_witness(*ledger_.generation().row_beating({}), leader());
+}
+
 bool NoisyMean::reaches(double goal) const {
   const std::optional<Estimate> repeats =
       ledger_.extra().complete() ? repeated_estimate() : std::nullopt;

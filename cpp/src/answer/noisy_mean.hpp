@@ -20,6 +20,7 @@ class NoisyMean final : public Answer {
   Estimate leader() const override;
   Estimate estimate() const override { return repeated_estimate().value_or(leader()); }
   void point(const Search& search, Buffer out) const override;
+  Witness witness() const override;
   bool reaches(double goal) const override;
   bool is_average() const override { return true; }
   std::string_view caveat() const override;

@@ -32,6 +32,7 @@ std::span<Out> one_point(const detail::Run& run, std::span<Out> out) {
 template <class Out>
 bool write_best(const detail::Run& run, std::span<Out> out) {
   one_point(run, out);
+  const std::scoped_lock guard(run.guard());
   if (!run.answer().leader().quality.exists()) return false;
   run.answer().point(run.planner().search(), out.data());
   return true;

@@ -45,6 +45,7 @@ void Budget::visit(StateVisitor& visitor) {
   visitor("seconds", seconds);
   if (!visitor.loading()) return;
   earlier_seconds_ = seconds;
+  started_ = clock_();
   check_time();
 }
 

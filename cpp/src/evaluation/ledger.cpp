@@ -82,6 +82,7 @@ void Ledger::visit(StateVisitor& visitor) {
   expect_consistent(generation_.size() == size, "ledger/generation/values");
   visit_part(visitor, "extra", extra_);
   visitor("asked", asked_);
+  if (visitor.in_memory()) return;
   std::vector<double> pending;
   if (!visitor.loading() && (asked_ || generation_.recorded() > 0)) pending = pending_points();
   visit_sized(visitor, "points", pending);

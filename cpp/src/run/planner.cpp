@@ -206,6 +206,14 @@ void Planner::restart_if_allowed() {
   answer_.search_restarted();
 }
 
+void Planner::retry_if_all_failed() {
+  if (verdict_ != Verdict::no_finite_value || budget_.left_for_search() <= 0) return;
+  start_afresh(popsize());
+  verdict_ = Verdict::none;
+  answer_.search_restarted();
+  if (!answer_.is_average()) opening_.begin();
+}
+
 void Planner::visit(StateVisitor& visitor) {
   visit_part(visitor, "search", *search_);
   const StateVisitor::Scope scope(visitor, "planner");

@@ -43,6 +43,9 @@ class Planner {
   /// Acts on the ledger's complete generation, and returns the median of its finite values.
   double finish_generation();
   void restart_if_allowed();
+  /// Whatever made every evaluation fail may have been mended since the run ended.
+  void retry_if_all_failed();
+  void start_afresh(Index popsize) { start_search(popsize, {problem_.x0}); }
 
   void visit(StateVisitor& visitor);
 

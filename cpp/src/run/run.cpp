@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "shared/fields.hpp"
+#include "shared/snapshot.hpp"
 
 namespace natevo::detail {
 namespace {
@@ -45,15 +45,32 @@ Status Run::status() const {
   return budget_.search_time_is_up() ? Status::max_time : Status::running;
 }
 
+template <class Action>
+void Run::all_or_nothing(const Action& step) {
+  if (!problem_.distribution) return step();
+  Snapshot before(*this);
+  const Index popsize = sampler().popsize();
+  try {
+    step();
+  } catch (...) {
+    if (sampler().popsize() != popsize) planner_.start_afresh(popsize);
+    before.give_to(*this);
+    throw;
+  }
+}
+
 void Run::tell(std::span<const double> values, MatrixView constraints) {
-  planner_.forbid_single_points();
-  ledger_.close_extra();
-  ledger_.record_generation(values, constraints);
-  finish_generation();
+  all_or_nothing([&] {
+    planner_.forbid_single_points();
+    ledger_.close_extra();
+    ledger_.record_generation(values, constraints);
+    finish_generation();
+  });
   budget_.check_time();
 }
 
 void Run::drive() {
+  planner_.retry_if_all_failed();
   planner_.allow_single_points();
   budget_.reserve(answer_->evaluations_wanted());
   driven_ = true;
@@ -90,7 +107,7 @@ void Run::record(Index row, double value, std::span<const double> constraints) {
 }
 
 void Run::finish_work() {
-  if (!ledger_.has_extra()) return finish_generation();
+  if (!ledger_.has_extra()) return all_or_nothing([&] { finish_generation(); });
   if (planner_.wants_point()) planner_.finish_point();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <span>
 
 #include "run/history.hpp"
@@ -26,6 +27,8 @@ class Run {
   const Sampler& sampler() const { return planner_.search().sampler(); }
   History history() const { return history_.history(sampler()); }
   Status status() const;
+  /// Saving changes the run's caches, and minimize saves from a thread of its own.
+  std::recursive_mutex& guard() const { return guard_; }
 
   // Ask and tell. The arguments have been checked.
 
@@ -53,6 +56,9 @@ class Run {
 
  private:
   void finish_generation();
+  /// A user's distribution may throw in the middle of `step`. The run is then as it was before.
+  template <class Action>
+  void all_or_nothing(const Action& step);
 
   Problem problem_;
   Space space_;
@@ -64,6 +70,7 @@ class Run {
   Planner planner_;
   HistoryLog history_;
   bool driven_ = false, called_off_ = false;
+  mutable std::recursive_mutex guard_;
 };
 
 }  // namespace natevo::detail

@@ -51,6 +51,7 @@ void expect_same_problem(Problem& given, Problem& saved) {
 }  // namespace
 
 std::string serialize(Run& run) {
+  const std::scoped_lock guard(run.guard());
   RecordWriter writer;
   // Only loading writes through these.
   auto& problem = const_cast<Problem&>(run.problem());

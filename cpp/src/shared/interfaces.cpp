@@ -16,6 +16,7 @@ void Strategy::position(Index /*row*/, double* /*out*/) const {}
 const Distribution* Strategy::distribution() const { return nullptr; }
 
 StateVisitor::~StateVisitor() = default;
+bool StateVisitor::in_memory() const { return false; }
 StateVisitor::Scope::Scope(StateVisitor& visitor, const char* name) : visitor_(visitor) {
   visitor.enter(name);
 }

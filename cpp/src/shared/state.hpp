@@ -41,6 +41,8 @@ class StateVisitor {
   /// The count of an array in the file; `current` when saving, or if the file lacks it.
   virtual Index count_of(const char* name, Index current) = 0;
   virtual bool loading() const = 0;
+  /// The state stays in this process, so nothing needs to vouch for it.
+  virtual bool in_memory() const;
 
  protected:
   virtual void enter(const char* name) = 0;

@@ -226,7 +226,8 @@ void DistributionStrategy::visit(StateVisitor& visitor) {
   visit_fixed(visitor, "parameters", parameters);
   visitor.counter("surveyed", surveyed_);
   if (visitor.loading()) {
-    distribution_->set_parameters(parameters);
+    // The user's code may be why a step is being taken back, so it is spared where it can be.
+    if (parameters != distribution_->parameters()) distribution_->set_parameters(parameters);
     free_points_ = {};
   }
   visit_fixed(visitor, "mean", mean_);
