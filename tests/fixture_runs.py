@@ -84,8 +84,8 @@ RUNS = {
 }
 
 
-def minimize(name, objective, path, max_evals):
-    options = RUNS[name].options
+def minimize(name, objective, path, max_evals, **more):
+    options = RUNS[name].options | more
     return natevo.minimize(objective, **options, max_evals=max_evals, seed=1, checkpoint=path)
 
 

@@ -32,10 +32,12 @@ def check_minimize_resumes(fun, x0, stops, path, **options):
         done += 1
         return fun(x, done - 1)
 
+    # A verifying call would shift the numbers of the calls that follow it.
+    options |= {"seed": 1, "checkpoint": path, "verify": False}
     for _ in stops:
         with pytest.raises(Interrupted):
-            natevo.minimize(fragile, x0, seed=1, checkpoint=path, **options)
-    assert_same(natevo.minimize(fragile, x0, seed=1, checkpoint=path, **options), whole)
+            natevo.minimize(fragile, x0, **options)
+    assert_same(natevo.minimize(fragile, x0, **options), whole)
     return whole
 
 

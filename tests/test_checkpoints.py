@@ -86,10 +86,17 @@ def test_a_new_process_continues_exactly(tmp_path):
 def test_a_finished_run_is_extended_and_repeats_no_evaluation(method, tmp_path):
     whole, parts = Recorder(rough), Recorder(rough)
     expected = natevo.minimize(whole, X0, method=method, max_evals=3000, seed=1)
+    found = None
     for budget in (1, 2, 17, 17, 1234, 3000):
-        found = natevo.minimize(
-            parts, X0, method=method, max_evals=budget, seed=1, checkpoint=tmp_path / "run"
+        start = len(parts.points)
+        earlier, found = (
+            found,
+            natevo.minimize(
+                parts, X0, method=method, max_evals=budget, seed=1, checkpoint=tmp_path / "run"
+            ),
         )
+        if earlier:  # its best point is verified
+            np.testing.assert_array_equal(parts.points.pop(start), earlier.x)
     np.testing.assert_array_equal(parts.points, whole.points)
     assert_same(found, expected)
 
@@ -107,7 +114,7 @@ def test_an_interrupted_run_is_saved_and_keeps_its_unstated_seed(method, interru
     with pytest.raises(interruption) as error:
         natevo.minimize(objective, X0, checkpoint=tmp_path / "run", **options)
     found = natevo.minimize(rest, X0, checkpoint=tmp_path / "run", **options)
-    assert len(rest.values) == 200 - 57
+    assert len(rest.values) == 200 - 57 + 1  # one verifies the best point
     seed = error.value.partial_result.seed
     assert_same(found, natevo.minimize(rough, X0, seed=seed, **options))
 

@@ -49,7 +49,8 @@ def test_an_old_run_goes_on_without_repeating_an_evaluation(path, tmp_path):
     (tmp_path / "run").write_bytes(path.read_bytes())
     objective = Recorder(run.objective)
     result = minimize(path.stem, objective, tmp_path / "run", before.nfev + 4000)
-    assert len(objective.points) == result.nfev - before.nfev
+    verifying = before.x is not None
+    assert len(objective.points) == result.nfev - before.nfev + verifying
     assert result.fun == pytest.approx(run.minimum, abs=0.05)
     if not run.options.get("noisy"):
         assert result.fun == run.objective(result.x)
@@ -69,7 +70,7 @@ def test_finished_evaluations_stay_with_their_points(path):
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*/noisy-repeats.natevo")))
 def test_finished_repeats_count_in_the_answer(path, tmp_path):
     (tmp_path / "run").write_bytes(path.read_bytes())
-    result = minimize(path.stem, lambda x: 1000.0, tmp_path / "run", 600)
+    result = minimize(path.stem, lambda x: 1000.0, tmp_path / "run", 600, verify=False)
     # Half of the 30 repeats were in the file, with values near 0.
     assert result.fun == pytest.approx(500, abs=1)
 

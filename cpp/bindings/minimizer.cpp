@@ -13,6 +13,12 @@ void check_signals() {
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
+void warn(const std::string& warning) {
+  const py::gil_scoped_acquire gil;
+  if (PyErr_WarnFormat(PyExc_RuntimeWarning, 2, "%s", warning.c_str()) != 0)
+    throw py::error_already_set();
+}
+
 Minimizer::Hook to_hook(const py::object& callback) {
   if (callback.is_none()) return {};
   return [&callback] {
@@ -53,10 +59,12 @@ class Pulse {
 struct ArrayBatch {
   Batch& batch;
   const Optimizer& optimizer;
+  /// The thread that saves the checkpoint may then need the GIL while the batch waits for it.
+  bool calls_python;
 
   template <class Scalar>
   void fill(std::size_t first, std::span<Scalar> out) const {
-    const ReleaseIfLong release(has_long_generations(optimizer));
+    const ReleaseIfLong release(calls_python || has_long_generations(optimizer));
     batch.points(first, out);
   }
 
@@ -77,8 +85,13 @@ struct ArrayBatch {
     if (rows.rows != count)
       throw py::value_error("the constraint values must have one row for each point");
     bool in_time = true;
-    for (std::size_t i = 0; i < count; ++i) in_time = batch.report(first + i, numbers[i], rows[i]);
+    for (std::size_t i = 0; i < count; ++i) in_time = report_row(first + i, numbers[i], rows[i]);
     return in_time;
+  }
+
+  bool report_row(std::size_t row, double value, std::span<const double> constraints = {}) const {
+    const ReleaseIfLong release(calls_python);
+    return batch.report(row, value, constraints);
   }
 };
 
@@ -114,7 +127,7 @@ void call_each(const ArrayBatch& work, py::handle function, std::vector<PyObject
     const auto value = py::reinterpret_steal<py::object>(
         PyObject_Vectorcall(function.ptr(), arguments.data(), arguments.size(), nullptr));
     if (!value) throw py::error_already_set();
-    if (!work.batch.report(row, read_number(value))) return;
+    if (!work.report_row(row, read_number(value))) return;
   }
 }
 
@@ -124,13 +137,14 @@ void run_with_python(Minimizer& self, const py::object& callback, const py::obje
                      const Evaluate& evaluate) {
   self.observe(show.is_none() ? std::function<void()>() : Pulse(show));
   const Minimizer::Hook hook = to_hook(callback);
-  const ReleaseIfLong release(has_long_generations(self.optimizer()));
+  const bool calls_python = self.optimizer().distribution() != nullptr;
+  const ReleaseIfLong release(calls_python || has_long_generations(self.optimizer()));
   self.run_batches(
       [&](Batch& batch) {
         const py::gil_scoped_acquire gil;
         // A built-in function as the objective would never look for Ctrl-C.
         check_signals();
-        evaluate(ArrayBatch{batch, self.optimizer()});
+        evaluate(ArrayBatch{batch, self.optimizer(), calls_python});
       },
       hook);
 }
@@ -239,7 +253,10 @@ void bind_minimizer(py::module_& module) {
                                                   [](auto number) { return sizeof(number); });
                              })
       .def_property_readonly("generation_row",
-                             [](LentBatch self) { return self->batch.generation_row(); })
+                             [](LentBatch self) {
+                               const ReleaseIfLong release(self->calls_python);
+                               return self->batch.generation_row();
+                             })
       .def("points", [](LentBatch self, std::size_t first,
                         std::size_t count) { return self->points(first, count); })
       .def("report",
@@ -260,7 +277,9 @@ void bind_minimizer(py::module_& module) {
 
   py::class_<Minimizer>(module, "Minimizer")
       .def(py::init([](const py::object& x0, const py::dict& options) {
-        return std::make_unique<Minimizer>(StartHolder(x0).start(), to_options(options));
+        auto minimizer = std::make_unique<Minimizer>(StartHolder(x0).start(), to_options(options));
+        minimizer->on_warning(warn);
+        return minimizer;
       }))
       .def("run_function", run_function)
       .def("run_native", run_native)

@@ -95,6 +95,7 @@ Options to_options(const py::dict& given) {
   read("workers", options.workers);
   read("checkpoint", options.checkpoint);
   read("checkpoint_interval", options.checkpoint_interval);
+  read("verify", options.verify);
   return options;
 }
 

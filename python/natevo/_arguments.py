@@ -65,6 +65,7 @@ _CLEANERS: dict[str, Callable[[str, Any], Any]] = {
     "workers": _count,
     "checkpoint": lambda _, given: clean_path(given),
     "checkpoint_interval": _seconds,
+    "verify": flag,
 }
 
 

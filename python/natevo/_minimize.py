@@ -44,6 +44,7 @@ def minimize(
     progress: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
     checkpoint_interval: float | None = None,
+    verify: bool = True,
     maximize: bool = False,
 ) -> Result:
     """Finds the point where `fun` is least.
@@ -89,6 +90,8 @@ def minimize(
         progress: Shows a tqdm bar with the best value.
         checkpoint: A file that the run is saved to, and resumed from if it exists.
         checkpoint_interval: Seconds between saves; by default 1, or more if saving is slow.
+        verify: Resuming evaluates the saved best point again, outside `nfev`, and refuses the
+            file if `fun` or the constraints have changed there.
         maximize: Finds the greatest value instead, as `natevo.maximize` does.
     """
     args = args if isinstance(args, tuple) else (args,)
@@ -122,6 +125,7 @@ def minimize(
         threads=threads,
         checkpoint=checkpoint,
         checkpoint_interval=checkpoint_interval,
+        verify=verify,
     )
     # A native objective takes typed variables as numbers.
     decoder = None if native else problem.decoder

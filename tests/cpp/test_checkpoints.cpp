@@ -45,7 +45,8 @@ TEST_CASE("minimize resumes in a new process, and a larger budget extends a run"
     int calls = 0;
     const auto counted = [&](Point x) { return ++calls, rastrigin(x); };
     CHECK(same(natevo::minimize(counted, {3, 3}, options), expected));
-    CHECK(calls == 999);
+    // One call verifies the best point.
+    CHECK(calls == 999 + 1);
   });
 }
 

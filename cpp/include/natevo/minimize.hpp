@@ -1,13 +1,20 @@
 #pragma once
 
-#include <chrono>
+#include <cstdint>
 #include <functional>
+#include <mutex>
 #include <span>
+#include <string>
 #include <utility>
 
 #include "natevo/optimizer.hpp"
 
 namespace natevo {
+
+namespace detail {
+class CheckpointKeeper;
+class Verification;
+}  // namespace detail
 
 /// The value at one point. NaN or +inf marks a failed evaluation.
 using Objective = std::function<double(std::span<const double> x)>;
@@ -25,6 +32,7 @@ Result maximize(const BatchObjective& objective, const Start& x0, Options option
 class Minimizer;
 
 /// Points that wait for their values, for an evaluator of your own: a process pool, a cluster.
+/// It is over when the evaluator returns; then points and report throw std::logic_error.
 class Batch {
  public:
   std::size_t size() const { return size_; }
@@ -37,18 +45,23 @@ class Batch {
   /// Fills `out` with whole rows, from row `first` of the batch.
   void points(std::size_t first, std::span<double> out) const;
   void points(std::size_t first, std::span<float> out) const;
-  /// Records one row, in any order, and saves the checkpoint if it is due. Returns false once
-  /// the time is up: the evaluator should then return. Rows left out are offered again.
+  /// Records one row, once and in any order, and saves the checkpoint if it is due. Returns false
+  /// once the time is up: the evaluator should then return. Rows left out are offered again.
   bool report(std::size_t row, double value, std::span<const double> constraints = {});
 
  private:
   friend class Minimizer;
-  Batch(Minimizer& owner, std::size_t first, std::size_t size)
-      : owner_(&owner), first_(first), size_(size) {}
+  Batch(Minimizer& owner, std::size_t first, std::size_t size);
+
+  /// Checks that the batch is not over, and keeps the checkpoint's thread out.
+  std::unique_lock<std::recursive_mutex> use() const;
+  template <class Out>
+  void write_points(std::size_t first, std::span<Out> out) const;
 
   Minimizer* owner_;
   std::size_t first_;
   std::size_t size_;
+  std::uint64_t number_;
 };
 
 /// The loop behind minimize. Beyond ask and tell, it evaluates x0, tests whether sigma0 is far too
@@ -61,7 +74,8 @@ class Minimizer {
   /// Resumes from Options::checkpoint if that file exists.
   explicit Minimizer(const Start& x0, const Options& options = {});
 
-  /// `after_generation` is a callback that is spared the cost of a Result.
+  /// `after_generation` is a callback that is spared the cost of a Result. A run that it or an
+  /// exception has stopped, or that found no finite value, goes on at the next call.
   void run(const Objective& objective, const Hook& after_generation = {});
   void run(const BatchObjective& objective, const Hook& after_generation = {});
   void run_batches(const Evaluator& evaluate, const Hook& after_generation = {});
@@ -70,21 +84,31 @@ class Minimizer {
   /// optimizer(), and may throw to end the run.
   void observe(std::function<void()> observer) { observer_ = std::move(observer); }
 
+  /// `handler` is told when the checkpoint cannot be saved, in place of standard error.
+  void on_warning(std::function<void(const std::string&)> handler) { warn_ = std::move(handler); }
+
   /// The state of the search, whole also after an exception.
   const Optimizer& optimizer() const { return optimizer_; }
 
  private:
   friend class Batch;
-  using Clock = std::chrono::steady_clock;
 
   detail::Run& state() const { return *optimizer_.run_; }
+  std::unique_lock<std::recursive_mutex> guard() const;
+  void offer(const Evaluator& evaluate, std::size_t first, std::size_t size);
+  void verify(const Evaluator& evaluate);
   void loop(const Evaluator& evaluate, const Hook& after_generation);
-  void save();
-  void save_if_due();
 
+  /// Stands for the checkpoint file as it was last read or written.
+  std::size_t file_digest_ = 0;
   Optimizer optimizer_;
+  bool unverified_;
   std::function<void()> observer_;
-  Clock::time_point next_save_ = Clock::time_point::max();
+  std::function<void(const std::string&)> warn_;
+  std::uint64_t batches_over_ = 0;
+  // These are set only while they are at work.
+  detail::CheckpointKeeper* keeper_ = nullptr;
+  detail::Verification* verification_ = nullptr;
 };
 
 }  // namespace natevo

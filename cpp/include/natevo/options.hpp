@@ -79,6 +79,8 @@ struct Options {
   std::filesystem::path checkpoint{};
   /// Seconds between saves. Left out: 1, or 50 times as long as a save takes if that is more.
   std::optional<double> checkpoint_interval{};
+  /// Resuming evaluates the saved best point again, and refuses the file if the outcome differs.
+  bool verify = true;
 };
 
 }  // namespace natevo

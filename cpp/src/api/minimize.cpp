@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
+#include <cstdio>
 #include <mutex>
+#include <optional>
 
 #include "api/checkpoint_file.hpp"
+#include "api/checkpoint_keeper.hpp"
 #include "api/rows.hpp"
+#include "api/verification.hpp"
 #include "checkpoint/records.hpp"
 #include "platform/files.hpp"
 #include "platform/threads.hpp"
@@ -17,12 +22,36 @@ namespace {
 
 using detail::Index;
 
-std::unique_ptr<detail::Run> start_or_resume(const Start& x0, const Options& options) {
+constexpr const char* no_value_reported = "the evaluator reported no value";
+
+/// Does something at the end of a scope, however that comes.
+template <class Action>
+class AtExit {
+ public:
+  explicit AtExit(Action action) : action_(action) {}
+  AtExit(const AtExit&) = delete;
+  AtExit& operator=(const AtExit&) = delete;
+  ~AtExit() { action_(); }
+
+ private:
+  Action action_;
+};
+
+void print_warning(const std::string& warning) {
+  (void)std::fputs(("natevo: " + warning + "\n").c_str(), stderr);
+}
+
+std::unique_ptr<detail::Run> start_or_resume(const Start& x0, const Options& options,
+                                             std::size_t& digest) {
   detail::Problem problem(x0, options);
+  // The objective may change the working directory.
+  if (!options.checkpoint.empty())
+    problem.options.checkpoint = std::filesystem::absolute(options.checkpoint);
   if (options.checkpoint.empty() || !std::filesystem::exists(options.checkpoint)) {
     return std::make_unique<detail::Run>(std::move(problem));
   }
   const std::string bytes = detail::read_file(options.checkpoint, detail::checkpoint_signature);
+  digest = detail::CheckpointKeeper::digest_of(bytes);
   return detail::loading_checkpoint(
       options.checkpoint.string(), "; to start afresh, delete it or choose another path",
       [&] { return detail::resume(bytes, std::move(problem), options.seed.has_value()); });
@@ -55,6 +84,16 @@ Result maximize(const BatchObjective& objective, const Start& x0, Options option
   return solve(objective, x0, options);
 }
 
+Batch::Batch(Minimizer& owner, std::size_t first, std::size_t size)
+    : owner_(&owner), first_(first), size_(size), number_(owner.batches_over_) {}
+
+std::unique_lock<std::recursive_mutex> Batch::use() const {
+  std::unique_lock guard = owner_->guard();
+  if (number_ != owner_->batches_over_)
+    throw std::logic_error("the batch is over: its evaluator has returned");
+  return guard;
+}
+
 std::size_t Batch::chunk_size() const {
   constexpr std::size_t most_bytes = std::size_t{32} << 20U;
   const detail::Problem& problem = owner_->state().problem();
@@ -64,37 +103,56 @@ std::size_t Batch::chunk_size() const {
 }
 
 std::optional<std::size_t> Batch::generation_row() const {
-  return owner_->state().ledger().has_extra() ? std::nullopt : std::optional(first_);
+  const auto guard = use();
+  const bool outside = owner_->verification_ != nullptr || owner_->state().ledger().has_extra();
+  return outside ? std::nullopt : std::optional(first_);
 }
 
-void Batch::points(std::size_t first, std::span<double> out) const {
+template <class Out>
+void Batch::write_points(std::size_t first, std::span<Out> out) const {
+  const auto guard = use();
   const Index count =
       detail::checked_rows(first, out.size(), owner_->optimizer().dimension(), size_);
-  owner_->state().work_points(static_cast<Index>(first_ + first), count, out.data());
+  if (owner_->verification_ == nullptr) {
+    owner_->state().work_points(static_cast<Index>(first_ + first), count, out.data());
+  } else if (count > 0) {
+    owner_->verification_->point(out.data());
+  }
 }
 
-void Batch::points(std::size_t first, std::span<float> out) const {
-  const Index count =
-      detail::checked_rows(first, out.size(), owner_->optimizer().dimension(), size_);
-  owner_->state().work_points(static_cast<Index>(first_ + first), count, out.data());
-}
+void Batch::points(std::size_t first, std::span<double> out) const { write_points(first, out); }
+void Batch::points(std::size_t first, std::span<float> out) const { write_points(first, out); }
 
 bool Batch::report(std::size_t row, double value, std::span<const double> constraints) {
+  const auto guard = use();
   detail::require(row < size_, "row", row, "within the batch");
   detail::require(constraints.size() == owner_->optimizer().constraint_count(),
                   "the number of constraint values", constraints.size(), "the same at every point");
-  owner_->state().record(static_cast<Index>(first_ + row), value, constraints);
-  owner_->save_if_due();
+  detail::Run& run = owner_->state();
+  detail::Verification* const verification = owner_->verification_;
+  const auto at = static_cast<Index>(first_ + row);
+  // A verification numbers its evaluations like rows.
+  if (verification != nullptr ? at < verification->evaluations() : run.ledger().work().has(at))
+    throw std::logic_error(detail::text("row ", row, " of the batch already has its value"));
+  if (verification != nullptr) {
+    verification->record(value, constraints);
+    return true;
+  }
+  run.record(at, value, constraints);
+  if (owner_->keeper_ != nullptr) owner_->keeper_->note_value();
   if (owner_->observer_) owner_->observer_();
-  return !owner_->state().check_time();
+  return !run.check_time();
 }
 
 Minimizer::Minimizer(const Start& x0, const Options& options)
-    : optimizer_(start_or_resume(x0, options)) {
+    : optimizer_(start_or_resume(x0, options, file_digest_)),
+      unverified_(options.verify && state().answer().leader().quality.exists()),
+      warn_(print_warning) {
   state().drive();
 }
 
 void Minimizer::run(const Objective& objective, const Hook& after_generation) {
+  using Clock = std::chrono::steady_clock;
   const Options& options = state().problem().options;
   const int workers = detail::thread_count(options.workers);
   const std::size_t n = optimizer_.dimension();
@@ -158,33 +216,68 @@ void Minimizer::run(const BatchObjective& objective, const Hook& after_generatio
 }
 
 void Minimizer::run_batches(const Evaluator& evaluate, const Hook& after_generation) {
-  // Saving first shows a bad path before any work is done.
-  save();
+  if (state().problem().options.checkpoint.empty()) {
+    state().drive();
+    return loop(evaluate, after_generation);
+  }
+  detail::CheckpointKeeper keeper(state(), file_digest_, warn_);
+  // Before any save, so that the file of another problem is left alone.
+  if (unverified_) verify(evaluate);
+  state().drive();
+  keeper.begin();
+  keeper_ = &keeper;
+  const AtExit forget([&] { keeper_ = nullptr; });
   try {
     loop(evaluate, after_generation);
   } catch (...) {
     try {
-      save();
-    } catch (const std::filesystem::filesystem_error&) {  // NOLINT(bugprone-empty-catch)
+      keeper.finish();
+    } catch (...) {  // NOLINT(bugprone-empty-catch)
       // The first exception is the one to report, and the last good file is still there.
     }
     throw;
   }
-  save();
+  keeper.finish();
+}
+
+std::unique_lock<std::recursive_mutex> Minimizer::guard() const {
+  return keeper_ != nullptr ? std::unique_lock(state().guard())
+                            : std::unique_lock<std::recursive_mutex>();
+}
+
+void Minimizer::offer(const Evaluator& evaluate, std::size_t first, std::size_t size) {
+  Batch batch(*this, first, size);
+  const AtExit close([&] { ++batches_over_; });
+  evaluate(batch);
+}
+
+void Minimizer::verify(const Evaluator& evaluate) {
+  detail::Verification verification(state());
+  verification_ = &verification;
+  const AtExit forget([&] { verification_ = nullptr; });
+  while (!verification.passed()) {
+    const Index before = verification.evaluations();
+    offer(evaluate, before, 1);
+    if (verification.evaluations() == before) throw std::logic_error(no_value_reported);
+  }
+  unverified_ = false;
 }
 
 void Minimizer::loop(const Evaluator& evaluate, const Hook& after_generation) {
   detail::Run& run = state();
+  std::unique_lock busy = guard();
   while (const detail::Outcomes* work = run.next_work()) {
     if (!work->complete()) {
       Index first = 0;
       while (work->has(first)) ++first;
       Index end = first + 1;
       while (end < work->size() && !work->has(end)) ++end;
-      Batch batch(*this, first, std::min(end - first, run.allowance()));
+      const Index size = std::min(end - first, run.allowance());
       const Index before = work->recorded();
-      evaluate(batch);
-      if (work->recorded() == before) throw std::logic_error("the evaluator reported no value");
+      busy = {};
+      offer(evaluate, first, size);
+      busy = guard();
+      if (work->recorded() == before) throw std::logic_error(no_value_reported);
     }
     if (!work->complete()) continue;
     const bool generation = !run.ledger().has_extra();
@@ -194,22 +287,6 @@ void Minimizer::loop(const Evaluator& evaluate, const Hook& after_generation) {
     if ((after_generation && after_generation()) || (callback && callback(optimizer_.result())))
       run.stop_by_callback();
   }
-}
-
-void Minimizer::save() {
-  const Options& options = state().problem().options;
-  if (options.checkpoint.empty()) return;
-  const Clock::time_point start = Clock::now();
-  optimizer_.save(options.checkpoint);
-  const Clock::time_point end = Clock::now();
-  const double seconds = options.checkpoint_interval.value_or(
-      std::max(1.0, 50 * std::chrono::duration<double>(end - start).count()));
-  next_save_ = end + std::chrono::duration_cast<Clock::duration>(
-                         std::chrono::duration<double>(std::min(seconds, 1e9)));
-}
-
-void Minimizer::save_if_due() {
-  if (next_save_ != Clock::time_point::max() && Clock::now() >= next_save_) save();
 }
 
 }  // namespace natevo
