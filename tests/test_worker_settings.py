@@ -1,9 +1,12 @@
 """Workers with noise, in short-lived or nested processes, and under limits of the system."""
 
+import ctypes
 import multiprocessing
 import os
 import random
 import signal
+import threading
+import time
 import warnings
 
 import natevo
@@ -100,3 +103,23 @@ def test_with_sigchld_ignored_a_dead_worker_is_replaced(tmp_path):
     finally:
         signal.signal(signal.SIGCHLD, before)
     assert_same_run(found, natevo.minimize(sphere, X0, **options))
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+@pytest.mark.parametrize("constraints", [(), {"type": "ineq", "fun": lambda x: x[0]}])
+def test_all_cores_are_those_that_the_process_may_use(constraints):
+    threads = set()
+
+    @ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int, ctypes.POINTER(ctypes.c_double))
+    def objective(n, x):
+        threads.add(threading.get_ident())
+        time.sleep(0.001)
+        return x[0] ** 2
+
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(allowed)})
+    try:
+        natevo.minimize(objective, X0, constraints=constraints, popsize=8, max_evals=40, workers=-1)
+    finally:
+        os.sched_setaffinity(0, allowed)
+    assert len(threads) == 1

@@ -101,7 +101,8 @@ TEST_CASE("values are saved while the run waits for others" * doctest::test_suit
       Vector x(2);
       batch.points(0, std::span(x));
       batch.report(0, sphere(x));
-      if (++reported != 4 && reported != 50) return;
+      ++reported;
+      if (reported != 4 && reported != 50) return;
       CHECK(comes_true([&] {
         // An evaluator may copy the optimiser at any time.
         return natevo::Optimizer::deserialize(minimizer.optimizer().serialize()).summary().nfev ==
