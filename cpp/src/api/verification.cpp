@@ -10,7 +10,8 @@
 namespace natevo::detail {
 namespace {
 
-constexpr Index most_verifications = 6;
+/// Two equal values do not show that there is no noise: an accuracy has few possible values.
+constexpr Index most_verifications = 6, most_equal_verifications = 3;
 /// Under noise the saved value is a generation's average, and the point its best sample. The two
 /// may lie this many of the generation's standard deviations apart.
 constexpr double most_deviations = 8;
@@ -78,7 +79,8 @@ bool Verification::passed() const {
   });
   const Index values = evaluations_ - failures_;
   if (values > 0 && differing == comparisons_.end()) return true;
-  const bool repeats_exactly = values > 1 && !noisy && differing->low == differing->high;
+  const bool repeats_exactly =
+      values >= most_equal_verifications && !noisy && differing->low == differing->high;
   if (!repeats_exactly && evaluations_ < most_verifications) return false;
 
   std::string change = "its best point now fails to evaluate";
