@@ -61,18 +61,35 @@ MatrixView view_of(const Doubles& array, const char* name) {
           static_cast<std::size_t>(array.shape(1))};
 }
 
-double read_number(py::handle value) {
-  if (PyFloat_Check(value.ptr())) return PyFloat_AS_DOUBLE(value.ptr());
-  return py::module_::import("natevo._values").attr("as_number")(value).cast<double>();
+Outcome read_outcome(py::handle value) {
+  const py::object clean = py::module_::import("natevo._values").attr("as_value")(value);
+  if (PyFloat_Check(clean.ptr())) return {PyFloat_AS_DOUBLE(clean.ptr())};
+  Outcome outcome;
+  const auto read = [](const py::object& given, std::vector<double>& numbers) {
+    const auto array = given.cast<Doubles>();
+    numbers.assign(array.data(), array.data() + array.size());
+    return array;
+  };
+  if (const py::object number = clean.attr("value"); !number.is_none())
+    outcome.value = number.cast<double>();
+  if (const py::object given = clean.attr("residuals"); !given.is_none()) {
+    const Doubles array = read(given, outcome.residuals);
+    if (array.ndim() > 1)
+      outcome.residual_shape.assign(array.shape(), array.shape() + array.ndim());
+  }
+  read(clean.attr("inequalities"), outcome.inequalities);
+  read(clean.attr("equalities"), outcome.equalities);
+  return outcome;
 }
 
-void read_numbers(py::handle values, std::size_t count, const char* source,
-                  std::vector<double>& out) {
-  out.resize(count);
-  if (read_float_array(values, out) || read_float_list(values, out)) return;
-  const Doubles clean =
-      py::module_::import("natevo._values").attr("as_numbers")(values, count, source);
-  out.assign(clean.data(), clean.data() + clean.size());
+void Values::read(py::handle values, std::size_t count, const char* source) {
+  outcomes.clear();
+  numbers.resize(count);
+  if (read_float_array(values, numbers) || read_float_list(values, numbers)) return;
+  const py::object clean =
+      py::module_::import("natevo._values").attr("as_values")(values, count, source);
+  if (read_float_array(clean, numbers) || read_float_list(clean, numbers)) return;
+  for (const py::handle value : clean) outcomes.push_back(read_outcome(value));
 }
 
 }  // namespace natevo::python

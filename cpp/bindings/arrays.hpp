@@ -59,11 +59,22 @@ auto with_scalar(Dtype dtype, const Action& action) {
   return dtype == Dtype::float32 ? action(0.0F) : action(0.0);
 }
 
-/// What an objective returned. Floats are read here; anything else goes through natevo._values.
-double read_number(py::handle value);
-/// Likewise for the values of `count` rows. `source` names the culprit in an error.
-void read_numbers(py::handle values, std::size_t count, const char* source,
-                  std::vector<double>& out);
+/// What an objective returned, other than a float. It goes through natevo._values.
+Outcome read_outcome(py::handle value);
+
+/// What came back for the rows of a batch: plain numbers, or else outcomes.
+struct Values {
+  std::vector<double> numbers;
+  std::vector<Outcome> outcomes;
+
+  /// `source` names the culprit in an error.
+  void read(py::handle values, std::size_t count, const char* source);
+  /// Calls `action` with a span of whichever it holds.
+  template <class Action>
+  auto use(const Action& action) const {
+    return outcomes.empty() ? action(std::span(numbers)) : action(std::span(outcomes));
+  }
+};
 
 /// Lets other Python threads run, unless the work is so short that getting the GIL back could take
 /// far longer than the work itself.

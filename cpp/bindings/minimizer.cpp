@@ -78,18 +78,22 @@ struct ArrayBatch {
 
   bool report(std::size_t first, std::size_t count, py::handle values,
               const std::optional<Doubles>& constraints) const {
-    std::vector<double> numbers;
-    read_numbers(values, count, "the objective's result", numbers);
+    Values given;
+    given.read(values, count, "the objective's result");
     const MatrixView rows =
         constraints ? view_of(*constraints, "constraints") : MatrixView{nullptr, count, 0};
     if (rows.rows != count)
       throw py::value_error("the constraint values must have one row for each point");
     bool in_time = true;
-    for (std::size_t i = 0; i < count; ++i) in_time = report_row(first + i, numbers[i], rows[i]);
+    given.use([&](auto each) {
+      for (std::size_t i = 0; i < count; ++i) in_time = report_row(first + i, each[i], rows[i]);
+    });
     return in_time;
   }
 
-  bool report_row(std::size_t row, double value, std::span<const double> constraints = {}) const {
+  template <class Value>
+  bool report_row(std::size_t row, const Value& value,
+                  std::span<const double> constraints = {}) const {
     const ReleaseIfLong release(calls_python);
     return batch.report(row, value, constraints);
   }
@@ -127,14 +131,17 @@ void call_each(const ArrayBatch& work, py::handle function, std::vector<PyObject
     const auto value = py::reinterpret_steal<py::object>(
         PyObject_Vectorcall(function.ptr(), arguments.data(), arguments.size(), nullptr));
     if (!value) throw py::error_already_set();
-    if (!work.report_row(row, read_number(value))) return;
+    const bool in_time = PyFloat_Check(value.ptr())
+                             ? work.report_row(row, PyFloat_AS_DOUBLE(value.ptr()))
+                             : work.report_row(row, read_outcome(value));
+    if (!in_time) return;
   }
 }
 
 /// Runs the loop, with the GIL held only while `evaluate` runs if the generations are long.
 template <class Evaluate>
 void run_with_python(Minimizer& self, const py::object& callback, const py::object& show,
-                     const Evaluate& evaluate) {
+                     std::optional<int> workers, const Evaluate& evaluate) {
   self.observe(show.is_none() ? std::function<void()>() : Pulse(show));
   const Minimizer::Hook hook = to_hook(callback);
   const bool calls_python = self.optimizer().distribution() != nullptr;
@@ -146,7 +153,7 @@ void run_with_python(Minimizer& self, const py::object& callback, const py::obje
         check_signals();
         evaluate(ArrayBatch{batch, self.optimizer(), calls_python});
       },
-      hook);
+      hook, workers);
 }
 
 void run_function(Minimizer& self, const py::object& function, const py::tuple& args,
@@ -155,14 +162,14 @@ void run_function(Minimizer& self, const py::object& function, const py::tuple& 
   for (const py::handle argument : args) arguments.push_back(argument.ptr());
   with_scalar(self.optimizer().dtype(), [&]<class Scalar>(Scalar) {
     std::vector<Scalar> rows;
-    run_with_python(self, callback, show,
+    run_with_python(self, callback, show, 1,
                     [&](const ArrayBatch& work) { call_each(work, function, arguments, rows); });
   });
 }
 
 void run_batches(Minimizer& self, const py::object& evaluate, const py::object& callback,
-                 const py::object& show) {
-  run_with_python(self, callback, show, [&](const ArrayBatch& work) {
+                 const py::object& show, std::optional<int> workers) {
+  run_with_python(self, callback, show, workers, [&](const ArrayBatch& work) {
     const py::object lent = py::cast(LentBatch{&work});
     const std::unique_ptr<LentBatch, void (*)(LentBatch*)> take_back(
         lent.cast<LentBatch*>(), [](LentBatch* batch) { batch->work = nullptr; });

@@ -80,9 +80,9 @@ class SharedOptimizer {
   void tell(py::handle values, MatrixView constraints) {
     use([&](Optimizer& optimizer) {
       askers_.check_tell();
-      read_numbers(values, optimizer.popsize(), "values", values_);
+      values_.read(values, optimizer.popsize(), "values");
       const ReleaseIfLong release(has_long_generations(optimizer));
-      optimizer.tell(values_, constraints);
+      values_.use([&](auto rows) { optimizer.tell(rows, constraints); });
       askers_.note_tell();
     });
   }
@@ -128,7 +128,7 @@ class SharedOptimizer {
   Optimizer optimizer_;
   std::recursive_mutex mutex_;
   Askers askers_;
-  std::vector<double> values_;
+  Values values_;
 };
 
 /// A method of the Python class that calls `action` with the optimiser.

@@ -81,6 +81,15 @@ Options to_options(const py::dict& given) {
     options.bounds = to_intervals<Range>(given["bounds"].cast<Doubles>());
   if (given.contains("constraints"))
     options.constraints = to_intervals<Constraint>(given["constraints"].cast<Doubles>());
+  if (given.contains("coefficients")) {
+    // A row for each: the constraint, the variable and the coefficient.
+    const auto table = given["coefficients"].cast<Doubles>();
+    const MatrixView terms = view_of(table, "coefficients");
+    for (std::size_t i = 0; i < terms.rows; ++i) {
+      options.constraints.at(static_cast<std::size_t>(terms[i][0]))
+          .coefficients.push_back({static_cast<std::size_t>(terms[i][1]), terms[i][2]});
+    }
+  }
   if (given.contains("float32")) options.dtype = Dtype::float32;
   read("constraint_tolerance", options.constraint_tolerance);
   read("maximize", options.maximize);

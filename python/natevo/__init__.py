@@ -34,8 +34,9 @@ from ._methods import (
     OpenAIES,
     SearchGradient,
 )
-from ._minimize import maximize, minimize
+from ._minimize import least_squares, maximize, minimize
 from ._optimizer import Optimizer
+from ._outcome import Outcome
 from ._result import History, Result, Status
 from ._variables import Choice, Integer, Real
 
@@ -59,6 +60,7 @@ __all__ = [
     "Method",
     "OpenAIES",
     "Optimizer",
+    "Outcome",
     "Real",
     "Result",
     "SearchGradient",
@@ -66,6 +68,7 @@ __all__ = [
     "__version__",
     "build_info",
     "fisher_matrix",
+    "least_squares",
     "maximize",
     "minimize",
     "natural_gradient",

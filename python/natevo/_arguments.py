@@ -110,5 +110,5 @@ def clean_problem(x0: Any, constraints: Any, dtype: Any, bounds: Any, **given: A
     if parts := listed(constraints):
         # A first optimiser checks the arguments, and gives a start that is within the bounds.
         functions = Constraints(parts, decoder, _core.Optimizer(start, options)._mean())
-        options["constraints"] = functions.limits
+        options["constraints"], options["coefficients"] = functions.limits, functions.coefficients
     return Problem(start, options, decoder, functions)

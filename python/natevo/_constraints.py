@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._convert import Floats, array, reject
+from ._convert import Floats, array, constraint_values, reject
 from ._variables import Decoder
 
 FORMS = 'a LinearConstraint, a NonlinearConstraint, a Bounds or a dict with "type" and "fun"'
@@ -48,17 +48,28 @@ def _part(name: str, given: Any) -> _Part:
     )
 
 
-def _check_linear(part: _Part, limits: Floats, decoder: Decoder) -> None:
-    """The position of a choice in its list is not a quantity."""
+def _terms(part: _Part, size: int) -> tuple[int, Floats]:
+    """The rows of a linear constraint, and a (row, variable, coefficient) for each of its terms."""
     if part.matrix is None:
-        what, used = "has a limit", np.isfinite(limits).any(axis=1)
+        count, rows = size, np.arange(size)
+        ends = [array(f"a limit of {part.name}", end).ravel() for end in (part.low, part.high)]
+        # The position of a choice in its list is not a quantity, so an open row has no term.
+        limited = np.resize(np.isfinite(ends[0]), size) | np.resize(np.isfinite(ends[1]), size)
+        terms = np.column_stack([rows, rows, limited])
+    elif part.matrix.shape[1] != size:
+        raise ValueError(
+            f"{part.name}.A has shape {part.matrix.shape}, but it must have a column for "
+            f"each of the {size} variables"
+        )
+    elif hasattr(part.matrix, "tocoo"):
+        count, sparse = part.matrix.shape[0], part.matrix.tocoo()
+        terms = np.column_stack([sparse.row, sparse.col, sparse.data])
     else:
-        what, used = "has an entry in A", abs(part.matrix).T @ np.ones(part.matrix.shape[0])
-    for name, weight in zip(decoder.names, np.ravel(used), strict=True):
-        if weight and decoder.is_choice(name):
-            raise ValueError(
-                f"{part.name} {what} for {name!r}, but the column of a Choice must be left unused"
-            )
+        matrix = array(f"{part.name}.A", part.matrix)
+        count, terms = len(matrix), np.column_stack([*matrix.nonzero(), matrix[matrix != 0]])
+    # A row without any term would pass for a function.
+    empty = np.setdiff1d(np.arange(count), terms[:, 0])
+    return count, np.vstack([terms, np.outer(empty, [1.0, 0.0, 0.0])])
 
 
 def listed(constraints: Any) -> list[Any]:
@@ -69,21 +80,21 @@ def listed(constraints: Any) -> list[Any]:
 
 
 class Constraints:
-    """Gives the values of all constraints at a point. `limits` has a (low, high) row for each."""
+    """Gives the values of all constraints at a point, with 0 for the linear ones, which the library
+    computes from `coefficients`. `limits` has a (low, high) row for each."""
 
     def __init__(self, given: list[Any], decoder: Decoder | None, start: NDArray[Any]) -> None:
         """Calls each function once at `start`, to learn how many values it gives."""
         self._parts = [_part(f"constraints[{k}]", part) for k, part in enumerate(given)]
         self._decoder = decoder
-        self._counts = []
-        limits = []
+        self._counts: list[int] = []
+        limits, coefficients = [], [np.empty((0, 3))]
         for part in self._parts:
-            if part.matrix is not None and part.matrix.shape[1] != len(start):
-                raise ValueError(
-                    f"{part.name}.A has shape {part.matrix.shape}, but it must have a column for "
-                    f"each of the {len(start)} variables"
-                )
-            count = len(self._values(part, start))
+            if part.function is None:
+                count, terms = _terms(part, len(start))
+                coefficients.append(terms + np.array([sum(self._counts), 0, 0]))
+            else:
+                count = len(self._values(part.function, part, start))
             ends = [array(f"a limit of {part.name}", end).ravel() for end in (part.low, part.high)]
             if any(len(end) not in (1, count) for end in ends):
                 raise ValueError(
@@ -92,35 +103,28 @@ class Constraints:
                 )
             self._counts.append(count)
             limits.append(np.column_stack([np.broadcast_to(end, count) for end in ends]))
-            if decoder and part.function is None:
-                _check_linear(part, limits[-1], decoder)
         self.limits: Floats = np.vstack(limits)
+        self.coefficients: Floats = np.vstack(coefficients)
 
-    def _values(self, part: _Part, row: NDArray[Any]) -> list[float]:
-        if part.function is None:
-            given = row if part.matrix is None else part.matrix @ row
-        else:
-            given = part.function(self._decoder(row) if self._decoder else row.copy(), *part.args)
+    def _values(self, function: Callable[..., Any], part: _Part, row: NDArray[Any]) -> list[float]:
+        given = function(self._decoder(row) if self._decoder else row.copy(), *part.args)
         if isinstance(given, float):
             return [given]
-        values: list[float]
-        if type(given) is np.ndarray and given.dtype == np.float64:
-            values = given.ravel().tolist()
-            return values
         if type(given) in (list, tuple) and all(isinstance(value, float) for value in given):
             return list(given)
-        name = f"the value of {part.name}"
-        values = array(name, given).ravel().tolist()
-        # False would count as 0, which meets both "eq" and "ineq".
-        items = given if isinstance(given, (list, tuple)) else [given]
-        if any(np.asarray(item).dtype == bool for item in items):
-            reject(name, given, "a number, not True or False", TypeError)
+        if type(given) is not np.ndarray or given.dtype != np.float64:
+            given = constraint_values(f"the value of {part.name}", given)
+        values: list[float] = given.ravel().tolist()
         return values
 
     def __call__(self, row: NDArray[Any]) -> Floats:
         found: list[float] = []
         for part, count in zip(self._parts, self._counts, strict=True):
-            values = self._values(part, row)
+            values = (
+                self._values(part.function, part, row)
+                if part.function is not None
+                else [0.0] * count
+            )
             if len(values) != count:
                 raise ValueError(
                     f"{part.name} gave {len(values)} values, but it must give {count}, as at the "

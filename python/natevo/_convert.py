@@ -90,6 +90,21 @@ def array(name: str, value: Any) -> Floats:
     reject(name, value, "an array of real numbers", TypeError)
 
 
+def plain(value: Any) -> Any:
+    """A tensor that records gradients, or lives on another device, refuses to become an array."""
+    is_tensor = hasattr(value, "tolist") and not isinstance(value, (np.ndarray, np.generic))
+    return value.tolist() if is_tensor else value
+
+
+def constraint_values(name: str, given: Any) -> Floats:
+    found = array(name, given := plain(given))
+    # False would count as 0, which meets both an equality and an inequality.
+    items = given if isinstance(given, (list, tuple)) else [given]
+    if any(not isinstance(item, float) and np.asarray(item).dtype == bool for item in items):
+        reject(name, given, "a number, not True or False", TypeError)
+    return found
+
+
 def check_size(name: str, value: Any, most: int = MOST_VARIABLES) -> None:
     """A view or a range takes no memory until it is converted, so this has to come first."""
     size = len(value) if isinstance(value, Sequence) else math.prod(getattr(value, "shape", ()))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from . import _core
 from ._constraints import Constraints
 from ._convert import Floats
-from ._values import as_number, as_numbers
+from ._values import Value, as_value, as_values
 from ._variables import Decoder
 
 
@@ -32,20 +32,20 @@ class Evaluation:
         """The extension can call `fun` by itself."""
         return not (self.vectorized or self.decoder or self.constraints)
 
-    def one(self, row: NDArray[Any]) -> tuple[float, Floats | None]:
+    def one(self, row: NDArray[Any]) -> tuple[Value, Floats | None]:
         """The value and the constraint values of a point."""
         constraints = self.constraints(row) if self.constraints else None
         value = self.fun(self.decoder(row) if self.decoder else row, *self.args)
-        return as_number(value), constraints
+        return as_value(value), constraints
 
-    def many(self, rows: NDArray[Any]) -> tuple[Floats, Floats | None]:
+    def many(self, rows: NDArray[Any]) -> tuple[Floats | list[Value], Floats | None]:
         """The same for each row, from one call of a vectorised objective."""
         constraints = (
             np.array([self.constraints(row) for row in rows]) if self.constraints else None
         )
         count = len(rows)
         values = self.fun([self.decoder(row) for row in rows] if self.decoder else rows, *self.args)
-        return as_numbers(values, count, "the objective's result"), constraints
+        return as_values(values, count, "the objective's result"), constraints
 
     def run_here(self, batch: _core.Batch) -> None:
         """Reports each call as it returns, so that an exception loses nothing."""

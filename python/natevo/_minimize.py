@@ -14,6 +14,7 @@ from ._distribution import Adapter
 from ._evaluation import Evaluation
 from ._methods import Method
 from ._native import as_native
+from ._outcome import Residuals
 from ._progress import progress_bar
 from ._result import Result, make_result
 from ._workers import clean_workers, evaluator
@@ -59,8 +60,8 @@ def minimize(
     `partial_result`.
 
     Args:
-        fun: `fun(x, *args)` gives one number. NaN or +inf marks a failed evaluation. It may be
-            compiled: a ctypes function, Numba `cfunc` or `LowLevelCallable` with the signature
+        fun: `fun(x, *args)` gives one number or an `Outcome`. NaN or +inf marks a failed
+            evaluation. It may be compiled: a ctypes function, Numba `cfunc` or `LowLevelCallable` with the signature
             `double (int n, double *x)`.
         x0: A vector, a dict of `Real`, `Integer` and `Choice`, or a distribution.
         sigma0: The first standard deviation, for all variables or for each. Left out, it is a
@@ -157,7 +158,8 @@ def minimize(
             else:
                 portable_state = not isinstance(problem.start, Adapter)
                 evaluate = evaluator(evaluation, workers, portable_state, bool(noisy), stack)
-                minimizer.run_batches(evaluate, hook, show)
+                one_by_one = workers == 1 and not vectorized
+                minimizer.run_batches(evaluate, hook, show, 1 if one_by_one else None)
     except BaseException as error:
         vars(error)["partial_result"] = result()
         raise
@@ -175,3 +177,21 @@ def maximize(
     3.0
     """
     return minimize(fun, x0, sigma0, maximize=True, **options)
+
+
+def least_squares(
+    fun: Any, x0: Start, sigma0: ArrayLike | Mapping[str, float] | None = None, **options: Any
+) -> Result:
+    """Finds the point where the sum of the squares of `fun` is least. It takes the arguments of
+    `minimize`, and needs far fewer evaluations than that would with the sum alone.
+
+    `fun` gives residuals in an array of any shape, or an `Outcome` that has them. One that is not
+    finite marks a failed evaluation. `result.fun` is the sum of squares, not halved.
+
+    >>> result = least_squares(lambda p: [p[0] - 1, p[0] + p[1] - 5, p[1] - 1], [0.0, 0.0], seed=1)
+    >>> result.x.round(6), round(result.fun, 9)
+    (array([2., 2.]), 3.0)
+    """
+    if not callable(fun):
+        reject("fun", fun, "a function", TypeError)
+    return minimize(Residuals(fun), x0, sigma0, **options)

@@ -69,6 +69,8 @@ class Result:
     """The value at `x`. In a noisy run, an estimate of its mean."""
     fun_error: float
     """The standard error of `fun` in a noisy run, else 0."""
+    residuals: Floats | None
+    """Those of `x`, in the shape that the objective gave them. In a noisy run, their average."""
     violation: float
     """The most by which `x` breaks a constraint."""
     nfev: int

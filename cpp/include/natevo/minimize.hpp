@@ -21,13 +21,23 @@ using Objective = std::function<double(std::span<const double> x)>;
 /// Fills in the value of each row.
 using BatchObjective = std::function<void(MatrixView points, std::span<double> values)>;
 
+/// The value or the residuals at one point, together with constraints.
+using Simulation = std::function<Outcome(std::span<const double> x)>;
+using ResidualFunction = std::function<std::vector<double>(std::span<const double> x)>;
+
 /// Searches until a stopping rule holds. An exception from the objective passes through, after
 /// the checkpoint is saved; use Minimizer to read the result up to that moment.
 Result minimize(const Objective& objective, const Start& x0, const Options& options = {});
 Result minimize(const BatchObjective& objective, const Start& x0, const Options& options = {});
+Result minimize(const Simulation& simulation, const Start& x0, const Options& options = {});
+/// Minimises the sum of squares, and needs far fewer evaluations than if it were given only that.
+Result least_squares(const ResidualFunction& residuals, const Start& x0,
+                     const Options& options = {});
+Result least_squares(const Simulation& simulation, const Start& x0, const Options& options = {});
 /// The same with Options::maximize set. Every reported value keeps the objective's sign.
 Result maximize(const Objective& objective, const Start& x0, Options options = {});
 Result maximize(const BatchObjective& objective, const Start& x0, Options options = {});
+Result maximize(const Simulation& simulation, const Start& x0, Options options = {});
 
 class Minimizer;
 
@@ -48,6 +58,7 @@ class Batch {
   /// Records one row, once and in any order, and saves the checkpoint if it is due. Returns false
   /// once the time is up: the evaluator should then return. Rows left out are offered again.
   bool report(std::size_t row, double value, std::span<const double> constraints = {});
+  bool report(std::size_t row, const Outcome& outcome, std::span<const double> constraints = {});
 
  private:
   friend class Minimizer;
@@ -57,6 +68,8 @@ class Batch {
   std::unique_lock<std::recursive_mutex> use() const;
   template <class Out>
   void write_points(std::size_t first, std::span<Out> out) const;
+  template <class Value>
+  bool record(std::size_t row, const Value& value, std::span<const double> constraints);
 
   Minimizer* owner_;
   std::size_t first_;
@@ -78,7 +91,11 @@ class Minimizer {
   /// exception has stopped, or that found no finite value, goes on at the next call.
   void run(const Objective& objective, const Hook& after_generation = {});
   void run(const BatchObjective& objective, const Hook& after_generation = {});
-  void run_batches(const Evaluator& evaluate, const Hook& after_generation = {});
+  void run(const Simulation& simulation, const Hook& after_generation = {});
+  /// `workers` is how many points the evaluator takes at once. With 1 and no Options::popsize, a
+  /// method may step after each evaluation. Left out, the evaluator gets whole generations.
+  void run_batches(const Evaluator& evaluate, const Hook& after_generation = {},
+                   std::optional<int> workers = {});
 
   /// `observer` is called after each evaluation is recorded, by one thread at a time. It may read
   /// optimizer(), and may throw to end the run.
@@ -97,6 +114,8 @@ class Minimizer {
   std::unique_lock<std::recursive_mutex> guard() const;
   void offer(const Evaluator& evaluate, std::size_t first, std::size_t size);
   void verify(const Evaluator& evaluate);
+  template <class Function>
+  void run_each(const Function& function, const Hook& after_generation);
   void loop(const Evaluator& evaluate, const Hook& after_generation);
 
   /// Stands for the checkpoint file as it was last read or written.

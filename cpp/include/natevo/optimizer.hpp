@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "natevo/options.hpp"
+#include "natevo/outcome.hpp"
 #include "natevo/variables.hpp"
 
 namespace natevo {
@@ -81,6 +82,8 @@ class Optimizer {
   /// Takes the value of each row, and steps. NaN or +inf marks a failed evaluation. `constraints`
   /// has a column for each of Options::constraints; left out, their functions are called.
   void tell(std::span<const double> values, MatrixView constraints = {});
+  /// The same with residuals, or with constraints that come out of the same simulation.
+  void tell(std::span<const Outcome> outcomes, MatrixView constraints = {});
 
   /// Why the run should end, if it should. Ask and tell go on working all the same.
   std::optional<Status> stop() const;
@@ -95,6 +98,8 @@ class Optimizer {
   /// Returns false, and leaves `out` alone, if there is no best point.
   bool best(std::span<double> out) const;
   bool best(std::span<float> out) const;
+  std::vector<double> residuals() const;
+  std::vector<std::size_t> residual_shape() const;
   void mean(std::span<double> out) const;
   void mean(std::span<float> out) const;
   /// A copy of the current distribution, or null if the search did not start from one.

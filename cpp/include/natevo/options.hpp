@@ -31,12 +31,21 @@ struct PerVariable {
   PerVariable(std::vector<double> each) : values(std::move(each)) {}
 };
 
+/// One term of a linear constraint: `value` times variable number `variable`.
+struct Coefficient {
+  std::size_t variable;
+  double value;
+};
+
 /// Asks that low <= function(x) <= high; equal ends make an equality. With ask and tell the
 /// function may be left empty, and its values passed to tell.
 struct Constraint {
   std::function<double(std::span<const double>)> function;
   double low = 0;
   double high = std::numeric_limits<double>::infinity();
+  /// In place of a function: the sum of these terms. The search then knows the constraint exactly,
+  /// and computes its value itself.
+  std::vector<Coefficient> coefficients{};
 };
 
 enum class Dtype : std::uint8_t { float64, float32 };

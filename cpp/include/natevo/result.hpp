@@ -11,7 +11,7 @@
 
 namespace natevo {
 
-/// Why a run ended. The numbers are part of the C interface and of the checkpoint format.
+/// Why a run ended. The numbers are part of the C interface.
 enum class Status : std::uint8_t {
   running = 0,
   target = 1,
@@ -69,6 +69,9 @@ struct Summary {
 struct Result : Summary {
   /// The best point; empty if no evaluation has given a number.
   std::vector<double> x;
+  /// Those of `x`, if the objective gives residuals, and Outcome::residual_shape.
+  std::vector<double> residuals;
+  std::vector<std::size_t> residual_shape;
   std::vector<double> mean;
   History history;
   /// The final distribution, if the run started from one.

@@ -20,10 +20,12 @@ std::unique_ptr<Answer> Answer::create(const Problem& problem, Ledger& ledger,
   return std::make_unique<BestPoint>(problem, ledger);
 }
 
-void Answer::keep(const Quality& quality, std::vector<double> point) {
-  kept_ = quality;
+void Answer::keep_extra_point(std::vector<double> point) {
+  kept_ = ledger_.extra().quality(0);
   kept_point_ = std::move(point);
   row_constraints_ = constraints_of(ledger_.extra(), 0);
+  const std::span<const double> residuals = ledger_.extra().residuals()[0];
+  kept_residuals_.assign(residuals.begin(), residuals.end());
 }
 
 void Answer::copy_row(Index row, std::vector<double>& point) {
@@ -47,9 +49,13 @@ void Answer::visit(StateVisitor& visitor) {
   visit_sized(visitor, "kept_point", kept_point_);
   expect_consistent(kept_point_.size() == (kept_.exists() ? problem_.x0.size() : 0), "kept_point");
   visit_sized(visitor, "row_constraints", row_constraints_);
+  expect_consistent(row_constraints_.empty() ||
+                        std::ssize(row_constraints_) == problem_.outputs.constraint_count(),
+                    "row_constraints");
+  visit_sized(visitor, "kept_residuals", kept_residuals_);
   expect_consistent(
-      row_constraints_.empty() || row_constraints_.size() == problem_.options.constraints.size(),
-      "row_constraints");
+      kept_residuals_.empty() || std::ssize(kept_residuals_) == problem_.outputs.residual_count(),
+      "kept_residuals");
   visitor("confirmed_from", confirmed_from_);
 }
 

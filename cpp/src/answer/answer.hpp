@@ -31,8 +31,9 @@ class Answer {
 
   /// Takes the ledger's complete generation. Returns whether it holds a new best point.
   virtual bool learn_generation() = 0;
-  /// Takes the ledger's extra point, which beats kept().
-  void keep(const Quality& quality, std::vector<double> point);
+  /// The ledger's one extra point, once its outcome is in.
+  bool extra_point_is_better() const { return ledger_.extra().quality(0).beats(kept_); }
+  void keep_extra_point(std::vector<double> point);
   virtual void search_ended(const Search& /*search*/) {}
   virtual void search_restarted() {}
 
@@ -47,6 +48,7 @@ class Answer {
   virtual void point(const Search& search, Buffer out) const = 0;
   /// Only if leader() exists.
   virtual Witness witness() const = 0;
+  virtual std::vector<double> residuals() const = 0;
   virtual bool reaches(double goal) const = 0;
   /// The value is an average, and not what one evaluation gave.
   virtual bool is_average() const { return false; }
@@ -78,7 +80,7 @@ class Answer {
   const Problem& problem_;
   Ledger& ledger_;
   Quality kept_;
-  std::vector<double> kept_point_;
+  std::vector<double> kept_point_, kept_residuals_;
   /// The constraint values of the point that was taken last.
   std::vector<double> row_constraints_;
 

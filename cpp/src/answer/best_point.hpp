@@ -13,6 +13,7 @@ class BestPoint final : public Answer {
     const std::optional<Index> row = better_row();
     if (!row) return false;
     copy_row(*row, kept_point_);
+    kept_residuals_ = residuals();
     kept_ = ledger_.generation().quality(*row);
     return true;
   }
@@ -30,6 +31,13 @@ class BestPoint final : public Answer {
   Witness witness() const override {
     const std::optional<Index> row = better_row();
     return row ? row_witness(*row, leader()) : Witness{kept_point_, {kept_}, row_constraints_};
+  }
+
+  std::vector<double> residuals() const override {
+    const std::optional<Index> row = better_row();
+    if (!row) return kept_residuals_;
+    const std::span<const double> found = ledger_.generation().residuals()[*row];
+    return {found.begin(), found.end()};
   }
 
   bool reaches(double goal) const override { return leader().surely_reaches(goal); }

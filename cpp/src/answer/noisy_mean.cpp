@@ -69,6 +69,10 @@ Witness NoisyMean::witness() const {
   return row_witness(*ledger_.generation().row_beating({}), leader());
 }
 
+std::vector<double> NoisyMean::residuals() const {
+  return repeated_estimate() ? ledger_.extra().average_residuals() : std::vector<double>();
+}
+
 bool NoisyMean::reaches(double goal) const {
   const std::optional<Estimate> repeats =
       ledger_.extra().complete() ? repeated_estimate() : std::nullopt;

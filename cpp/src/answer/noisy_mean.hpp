@@ -21,6 +21,7 @@ class NoisyMean final : public Answer {
   Estimate estimate() const override { return repeated_estimate().value_or(leader()); }
   void point(const Search& search, Buffer out) const override;
   Witness witness() const override;
+  std::vector<double> residuals() const override;
   bool reaches(double goal) const override;
   bool is_average() const override { return true; }
   std::string_view caveat() const override;

@@ -74,6 +74,30 @@ Result minimize(const BatchObjective& objective, const Start& x0, const Options&
   return solve(objective, x0, options);
 }
 
+Result minimize(const Simulation& simulation, const Start& x0, const Options& options) {
+  return solve(simulation, x0, options);
+}
+
+Result least_squares(const ResidualFunction& residuals, const Start& x0, const Options& options) {
+  return minimize([&](std::span<const double> x) { return Outcome{.residuals = residuals(x)}; }, x0,
+                  options);
+}
+
+Result least_squares(const Simulation& simulation, const Start& x0, const Options& options) {
+  const auto checked = [&](std::span<const double> x) {
+    Outcome outcome = simulation(x);
+    if (std::isfinite(outcome.value.value_or(HUGE_VAL)))
+      detail::reject("least_squares got an outcome with a value, but it must have residuals");
+    return outcome;
+  };
+  return minimize(checked, x0, options);
+}
+
+Result maximize(const Simulation& simulation, const Start& x0, Options options) {
+  options.maximize = true;
+  return solve(simulation, x0, options);
+}
+
 Result maximize(const Objective& objective, const Start& x0, Options options) {
   options.maximize = true;
   return solve(objective, x0, options);
@@ -124,6 +148,15 @@ void Batch::points(std::size_t first, std::span<double> out) const { write_point
 void Batch::points(std::size_t first, std::span<float> out) const { write_points(first, out); }
 
 bool Batch::report(std::size_t row, double value, std::span<const double> constraints) {
+  return record(row, value, constraints);
+}
+
+bool Batch::report(std::size_t row, const Outcome& outcome, std::span<const double> constraints) {
+  return record(row, outcome, constraints);
+}
+
+template <class Value>
+bool Batch::record(std::size_t row, const Value& value, std::span<const double> constraints) {
   const auto guard = use();
   detail::require(row < size_, "row", row, "within the batch");
   detail::require(constraints.size() == owner_->optimizer().constraint_count(),
@@ -135,7 +168,7 @@ bool Batch::report(std::size_t row, double value, std::span<const double> constr
   if (verification != nullptr ? at < verification->evaluations() : run.ledger().work().has(at))
     throw std::logic_error(detail::text("row ", row, " of the batch already has its value"));
   if (verification != nullptr) {
-    verification->record(value, constraints);
+    verification->record(Outcome{value}, constraints);
     return true;
   }
   run.record(at, value, constraints);
@@ -152,6 +185,15 @@ Minimizer::Minimizer(const Start& x0, const Options& options)
 }
 
 void Minimizer::run(const Objective& objective, const Hook& after_generation) {
+  run_each(objective, after_generation);
+}
+
+void Minimizer::run(const Simulation& simulation, const Hook& after_generation) {
+  run_each(simulation, after_generation);
+}
+
+template <class Function>
+void Minimizer::run_each(const Function& function, const Hook& after_generation) {
   using Clock = std::chrono::steady_clock;
   const Options& options = state().problem().options;
   const int workers = detail::thread_count(options.workers);
@@ -180,7 +222,7 @@ void Minimizer::run(const Objective& objective, const Hook& after_generation) {
         const auto x = std::span<const double>(points).subspan(i * n, n);
         const auto c = std::span(constraints).subspan(i * m, m);
         const Clock::time_point start = now();
-        const double value = objective(x);
+        const auto value = function(x);
         detail::call_constraints(options.constraints, x, c);
         const Clock::duration taken = now() - start;
         const auto lock =
@@ -191,7 +233,7 @@ void Minimizer::run(const Objective& objective, const Hook& after_generation) {
       if (count > 1) cost = work / count;
     }
   };
-  run_batches(evaluate, after_generation);
+  run_batches(evaluate, after_generation, workers);
 }
 
 void Minimizer::run(const BatchObjective& objective, const Hook& after_generation) {
@@ -215,7 +257,9 @@ void Minimizer::run(const BatchObjective& objective, const Hook& after_generatio
   run_batches(evaluate, after_generation);
 }
 
-void Minimizer::run_batches(const Evaluator& evaluate, const Hook& after_generation) {
+void Minimizer::run_batches(const Evaluator& evaluate, const Hook& after_generation,
+                            std::optional<int> workers) {
+  state().allow_steps(workers == 1);
   if (state().problem().options.checkpoint.empty()) {
     state().drive();
     return loop(evaluate, after_generation);
@@ -279,10 +323,7 @@ void Minimizer::loop(const Evaluator& evaluate, const Hook& after_generation) {
       busy = guard();
       if (work->recorded() == before) throw std::logic_error(no_value_reported);
     }
-    if (!work->complete()) continue;
-    const bool generation = !run.ledger().has_extra();
-    run.finish_work();
-    if (!generation) continue;
+    if (!work->complete() || !run.finish_work()) continue;
     const auto& callback = run.problem().options.callback;
     if ((after_generation && after_generation()) || (callback && callback(optimizer_.result())))
       run.stop_by_callback();

@@ -38,6 +38,36 @@ bool write_best(const detail::Run& run, std::span<Out> out) {
   return true;
 }
 
+template <class Value>
+void tell_rows(detail::Run& run, std::span<const Value> values, MatrixView constraints) {
+  const std::vector<Constraint>& declared = run.problem().options.constraints;
+  const auto rows = static_cast<std::size_t>(run.sampler().popsize());
+  if (!run.ledger().asked())
+    throw std::logic_error(
+        "tell needs an ask before it: each generation is asked for, then told once");
+  if (values.size() != rows) {
+    detail::reject("tell got ", values.size(), " values, but it must get one for each of the ",
+                   rows, " rows of the generation");
+  }
+  Matrix computed;
+  if (constraints.columns == 0 && !declared.empty()) {
+    computed = Matrix(rows, declared.size());
+    std::vector<double> x(run.problem().x0.size());
+    for (std::size_t row = 0; row < rows; ++row) {
+      ask_rows(run, row, std::span(x));
+      detail::call_constraints(declared, x, computed[row]);
+    }
+    constraints = computed;
+  }
+  if (constraints.columns != declared.size() ||
+      (constraints.columns > 0 && constraints.rows != rows)) {
+    detail::reject("tell got constraint values of shape (", constraints.rows, ", ",
+                   constraints.columns, "), but they must have shape (", rows, ", ",
+                   declared.size(), ")");
+  }
+  run.tell(values, constraints);
+}
+
 }  // namespace
 
 Optimizer::Optimizer(const Start& x0, const Options& options)
@@ -75,30 +105,11 @@ void Optimizer::ask(std::size_t first, std::span<float> out) { ask_rows(*run_, f
 bool Optimizer::asked() const { return run_->ledger().asked(); }
 
 void Optimizer::tell(std::span<const double> values, MatrixView constraints) {
-  if (!asked())
-    throw std::logic_error(
-        "tell needs an ask before it: each generation is asked for, then told once");
-  if (values.size() != popsize()) {
-    detail::reject("tell got ", values.size(), " values, but it must get one for each of the ",
-                   popsize(), " rows of the generation");
-  }
-  Matrix computed;
-  if (constraints.columns == 0 && constraint_count() > 0) {
-    computed = Matrix(popsize(), constraint_count());
-    std::vector<double> x(dimension());
-    for (std::size_t row = 0; row < popsize(); ++row) {
-      ask(row, std::span(x));
-      detail::call_constraints(run_->problem().options.constraints, x, computed[row]);
-    }
-    constraints = computed;
-  }
-  if (constraints.columns != constraint_count() ||
-      (constraints.columns > 0 && constraints.rows != popsize())) {
-    detail::reject("tell got constraint values of shape (", constraints.rows, ", ",
-                   constraints.columns, "), but they must have shape (", popsize(), ", ",
-                   constraint_count(), ")");
-  }
-  run_->tell(values, constraints);
+  tell_rows(*run_, values, constraints);
+}
+
+void Optimizer::tell(std::span<const Outcome> outcomes, MatrixView constraints) {
+  tell_rows(*run_, outcomes, constraints);
 }
 
 std::optional<Status> Optimizer::stop() const {
@@ -107,7 +118,10 @@ std::optional<Status> Optimizer::stop() const {
 }
 
 Result Optimizer::result() const {
-  Result result{summary(), std::vector<double>(dimension()), mean(), history(), distribution()};
+  Result result{summary(),     std::vector<double>(dimension()),
+                residuals(),   residual_shape(),
+                mean(),        history(),
+                distribution()};
   if (!best(std::span(result.x))) result.x.clear();
   return result;
 }
@@ -119,6 +133,11 @@ std::vector<double> Optimizer::mean() const {
 }
 
 std::vector<double> Optimizer::deviations() const { return run_->sampler().deviations(); }
+std::vector<double> Optimizer::residuals() const { return run_->answer().residuals(); }
+std::vector<std::size_t> Optimizer::residual_shape() const {
+  const std::vector<Index>& shape = run_->problem().outputs.residual_shape();
+  return {shape.begin(), shape.end()};
+}
 Summary Optimizer::summary() const { return detail::summarize(*run_); }
 History Optimizer::history() const { return run_->history(); }
 bool Optimizer::best(std::span<double> out) const { return write_best(*run_, out); }

@@ -25,6 +25,8 @@ inline Index checked_rows(std::size_t first, std::size_t size, std::size_t colum
 inline void call_constraints(const std::vector<Constraint>& constraints, std::span<const double> x,
                              std::span<double> out) {
   for (std::size_t k = 0; k < constraints.size(); ++k) {
+    // The run computes the linear ones.
+    if (!constraints[k].coefficients.empty()) continue;
     if (!constraints[k].function)
       reject("constraint ", k, " has no function, so its values must be passed to tell");
     out[k] = constraints[k].function(x);

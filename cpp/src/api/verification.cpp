@@ -52,11 +52,13 @@ Verification::Verification(const Run& run) : problem_(run.problem()) {
     descent_ = std::abs(problem_.sign() * medians[0] - quality.value);
 }
 
-void Verification::record(double value, std::span<const double> constraints) {
+void Verification::record(const Outcome& given, std::span<const double> declared) {
+  Outputs(problem_.outputs).admit(given);
+  const std::vector<double> constraints = problem_.all_constraints(point_, declared, given);
   ++evaluations_;
-  Outcomes outcome(problem_.options);
+  Outcomes outcome(problem_);
   outcome.reset(1);
-  if (outcome.record(0, value, constraints)) {
+  if (outcome.record(0, {value_of(given), constraints})) {
     ++failures_;
     return;
   }

@@ -16,7 +16,7 @@ class Verification {
   explicit Verification(const Run& run);
 
   void point(Buffer out) const { store(point_, out); }
-  void record(double value, std::span<const double> constraints);
+  void record(const Outcome& given, std::span<const double> declared);
   Index evaluations() const { return evaluations_; }
   /// False if it needs another evaluation. Throws CheckpointError if the functions have changed.
   bool passed() const;

@@ -22,7 +22,11 @@ class Upgrade {
     method("chosen_method", "chosen_method/", "current_popsize");
     move("current_popsize", "popsize");
     move("generation", "ledger/generation_number");
-    move_all("budget/", {"evaluations", "failures"});
+    if (is_set(move("evaluations", "budget/evaluations"))) {
+      for (const char* name : {"residuals", "inequalities", "equalities"})
+        add(text("outputs/", name), Type::int64, bytes_of<std::int64_t>(0));
+    }
+    move("failures", "budget/failures");
     move("restarts_made", "planner/restarts");
     move_until("widening", "planner/shares/");
     move_all("space/", {"widening", "widened", "widened_by"});

@@ -13,11 +13,6 @@ double steady_seconds() {
 Budget::Budget(const Options& options, Clock clock)
     : options_(options), clock_(std::move(clock)), started_(clock_()) {}
 
-void Budget::spend(Index evaluations, Index failures) {
-  evaluations_ += evaluations;
-  failures_ += failures;
-}
-
 void Budget::check_time() {
   if (!options_.max_time) return;
   // The reserve gets twice the time that it should take, and a tenth of the whole at most.

@@ -17,7 +17,11 @@ class Budget {
   /// Refers to the options.
   explicit Budget(const Options& options, Clock clock = steady_seconds);
 
-  void spend(Index evaluations, Index failures);
+  /// One evaluation.
+  void spend(bool failed) {
+    ++evaluations_;
+    if (failed) ++failures_;
+  }
   /// Keeps evaluations, and time for them, for the answer to use after the last search.
   void reserve(Index evaluations) { reserve_ = evaluations; }
   /// Looks at the clock.

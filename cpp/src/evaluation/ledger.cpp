@@ -14,7 +14,7 @@ constexpr Index vouching_numbers = 64;
 }  // namespace
 
 Ledger::Ledger(const Problem& problem, Budget& budget)
-    : problem_(problem), budget_(budget), generation_(problem.options), extra_(problem.options) {}
+    : problem_(problem), budget_(budget), generation_(problem), extra_(problem) {}
 
 void Ledger::open_generation(PointSource& source, Index size) {
   source_ = &source;
@@ -38,13 +38,13 @@ void Ledger::hand_out(Index first, Index count, Buffer out) {
   asked_ = true;
 }
 
-void Ledger::record(Index row, double value, std::span<const double> constraints) {
-  const bool failed = (has_extra() ? extra_ : generation_).record(row, value, constraints);
-  budget_.spend(1, failed ? 1 : 0);
+void Ledger::record(Index row, const Reading& reading) {
+  budget_.spend((has_extra() ? extra_ : generation_).record(row, reading));
 }
 
-void Ledger::record_generation(std::span<const double> values, MatrixView constraints) {
-  budget_.spend(generation_.size(), generation_.record_all(values, constraints));
+void Ledger::widen() {
+  generation_.widen();
+  extra_.widen();
 }
 
 std::vector<double> Ledger::pending_points() const {
@@ -84,7 +84,7 @@ void Ledger::visit(StateVisitor& visitor) {
   visitor("asked", asked_);
   if (visitor.in_memory()) return;
   std::vector<double> pending;
-  if (!visitor.loading() && (asked_ || generation_.recorded() > 0)) pending = pending_points();
+  if (!visitor.loading() && generation_is_out()) pending = pending_points();
   visit_sized(visitor, "points", pending);
   if (visitor.loading() && !pending.empty()) compare_with_source(std::move(pending));
 }

@@ -32,6 +32,8 @@ class Ledger {
   void points(Index first, Index count, Buffer out) const;
   /// points(), for someone who will bring their outcomes.
   void hand_out(Index first, Index count, Buffer out);
+  /// Some row has been handed out or recorded, so the source must go on drawing the same.
+  bool generation_is_out() const { return asked_ || generation_.recorded() > 0; }
   bool asked() const { return asked_; }
   /// The generation comes from a checkpoint, and the source would now draw other points. Its
   /// outcomes are good, but say nothing about the source's draws.
@@ -47,8 +49,9 @@ class Ledger {
   /// The points that are being evaluated.
   const Outcomes& work() const { return has_extra() ? extra_ : generation_; }
   /// Takes the outcome of a row of work(), and charges it to the budget.
-  void record(Index row, double value, std::span<const double> constraints);
-  void record_generation(std::span<const double> values, MatrixView constraints);
+  void record(Index row, const Reading& reading);
+  /// Outcomes::widen.
+  void widen();
 
   /// The source must have been loaded before.
   void visit(StateVisitor& visitor);

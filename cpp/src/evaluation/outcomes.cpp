@@ -32,39 +32,45 @@ bool Estimate::beats(const Estimate& other) const {
 void Outcomes::extend(Index size) {
   if (size <= this->size()) return;
   values_.resize(size, std::numeric_limits<double>::quiet_NaN());
-  constraints_.resize(size * options_.constraints.size());
+  constraints_.resize(size * outputs_.constraint_count());
+  residuals_.resize(size * outputs_.residual_count());
 }
 
 void Outcomes::reset(Index size) {
-  values_.assign(size, std::numeric_limits<double>::quiet_NaN());
-  constraints_.assign(size * options_.constraints.size(), 0.0);
+  values_.clear();
+  constraints_.clear();
+  // Residuals can be many, and those of a missing row are never read.
+  residuals_.resize(size * outputs_.residual_count());
   recorded_ = 0;
+  extend(size);
 }
 
-bool Outcomes::record(Index row, double value, std::span<const double> constraints) {
+void Outcomes::widen() {
+  if (const Index count = size() * outputs_.constraint_count(); count != std::ssize(constraints_))
+    constraints_.assign(count, std::numeric_limits<double>::quiet_NaN());
+  residuals_.resize(size() * outputs_.residual_count());
+}
+
+bool Outcomes::record(Index row, const Reading& reading) {
   if (!has(row)) ++recorded_;
-  if (options_.maximize) value = -value;
+  const double value = options_.maximize ? -reading.value : reading.value;
+  const std::span<const double> constraints = reading.constraints;
   // Outside the feasible region, -inf does not show that the problem is unbounded.
   const bool failed = !(value < HUGE_VAL) ||
                       (value == -HUGE_VAL && !quality(value, constraints).feasible) ||
                       !std::ranges::all_of(constraints, [](double c) { return std::isfinite(c); });
   values_[row] = failed ? HUGE_VAL : value;
   std::ranges::copy(constraints, constraints_.begin() + row * std::ssize(constraints));
+  if (std::ssize(reading.residuals) == outputs_.residual_count())
+    std::ranges::copy(reading.residuals, residuals_.begin() + row * outputs_.residual_count());
   return failed;
-}
-
-Index Outcomes::record_all(std::span<const double> values, MatrixView constraints) {
-  Index failures = 0;
-  for (Index row = 0; row < size(); ++row)
-    failures += record(row, values[row], constraints[row]) ? 1 : 0;
-  return failures;
 }
 
 Quality Outcomes::quality(double value, std::span<const double> constraints) const {
   double violation = 0;
   for (std::size_t k = 0; k < constraints.size(); ++k) {
-    const Constraint& limits = options_.constraints[k];
-    violation = std::max({violation, limits.low - constraints[k], constraints[k] - limits.high});
+    violation = std::max(
+        {violation, outputs_.low()[k] - constraints[k], constraints[k] - outputs_.high()[k]});
   }
   return {value, violation, violation <= options_.constraint_tolerance};
 }
@@ -78,18 +84,21 @@ Estimate Outcomes::estimate(Index row) const {
   return {found, moments.error()};
 }
 
-Estimate Outcomes::average() const {
-  const Moments moments = finite_moments(values_);
-  if (moments.count == 0) return {};
-  std::vector<double> means(options_.constraints.size());
+std::vector<double> Outcomes::averages(MatrixView table) const {
+  std::vector<double> means(table.columns);
   double count = 0;
   for (Index row = 0; row < size(); ++row) {
     if (!std::isfinite(values_[row])) continue;
     ++count;
-    for (std::size_t k = 0; k < means.size(); ++k)
-      means[k] += (constraints()[row][k] - means[k]) / count;
+    for (std::size_t k = 0; k < means.size(); ++k) means[k] += (table[row][k] - means[k]) / count;
   }
-  return {quality(moments.mean, means), moments.error()};
+  return means;
+}
+
+Estimate Outcomes::average() const {
+  const Moments moments = finite_moments(values_);
+  if (moments.count == 0) return {};
+  return {quality(moments.mean, averages(constraints())), moments.error()};
 }
 
 std::optional<Index> Outcomes::row_beating(const Quality& other) const {
@@ -108,8 +117,10 @@ std::optional<Index> Outcomes::row_beating(const Quality& other) const {
 void Outcomes::visit(StateVisitor& visitor) {
   visit_sized(visitor, "values", values_);
   visit_sized(visitor, "constraints", constraints_);
-  expect_consistent(constraints_.size() == values_.size() * options_.constraints.size(),
-                    "constraints");
+  visit_sized(visitor, "residuals", residuals_);
+  expect_consistent(std::ssize(constraints_) == size() * outputs_.constraint_count() &&
+                        std::ssize(residuals_) == size() * outputs_.residual_count(),
+                    "constraints or residuals");
   recorded_ = std::ranges::count_if(values_, [](double value) { return !std::isnan(value); });
 }
 

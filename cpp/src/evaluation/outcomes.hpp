@@ -36,19 +36,29 @@ struct Estimate {
   }
 };
 
-/// The values of a set of points, as they come in.
+/// What one evaluation gave, with the value in the user's sign.
+struct Reading {
+  double value;
+  /// One for each of Outputs' constraints.
+  std::span<const double> constraints{};
+  /// As many as Outputs has, unless the evaluation failed.
+  std::span<const double> residuals{};
+};
+
+/// The outcomes of a set of points, as they come in.
 class Outcomes {
  public:
-  explicit Outcomes(const Options& options) : options_(options) {}
+  explicit Outcomes(const Problem& problem)
+      : options_(problem.options), outputs_(problem.outputs) {}
 
   /// Forgets all values.
   void reset(Index size);
   /// Adds rows, up to `size`.
   void extend(Index size);
-  /// Takes a value in the user's sign, and returns whether the evaluation failed.
-  bool record(Index row, double value, std::span<const double> constraints);
-  /// The same for all rows. Returns the number of failures.
-  Index record_all(std::span<const double> values, MatrixView constraints);
+  /// Makes room for outputs that have become known. The rows so far have all failed.
+  void widen();
+  /// Returns whether the evaluation failed.
+  bool record(Index row, const Reading& reading);
 
   Index size() const { return std::ssize(values_); }
   Index recorded() const { return recorded_; }
@@ -57,7 +67,12 @@ class Outcomes {
   /// To be minimised: +inf for a failure, and NaN for a row that is still missing.
   const std::vector<double>& values() const { return values_; }
   MatrixView constraints() const {
-    return {constraints_.data(), values_.size(), options_.constraints.size()};
+    return {constraints_.data(), values_.size(),
+            static_cast<std::size_t>(outputs_.constraint_count())};
+  }
+  /// Only those of a row with a finite value mean anything.
+  MatrixView residuals() const {
+    return {residuals_.data(), values_.size(), static_cast<std::size_t>(outputs_.residual_count())};
   }
 
   Quality quality(Index row) const;
@@ -65,16 +80,20 @@ class Outcomes {
   Estimate estimate(Index row) const;
   /// Where all rows are one point: its average value, and the violation of its average constraints.
   Estimate average() const;
+  std::vector<double> average_residuals() const { return averages(residuals()); }
   /// The first of the best rows, if it beats `other`.
   std::optional<Index> row_beating(const Quality& other) const;
 
   void visit(StateVisitor& visitor);
 
  private:
+  /// Of each column, over the rows with a finite value.
+  std::vector<double> averages(MatrixView table) const;
   Quality quality(double value, std::span<const double> constraints) const;
 
   const Options& options_;
-  std::vector<double> values_, constraints_;
+  const Outputs& outputs_;
+  std::vector<double> values_, constraints_, residuals_;
   Index recorded_ = 0;
 };
 

@@ -20,7 +20,7 @@ namespace natevo::detail::NATEVO_ISA {
 namespace {
 
 /// A fit costs the cube of this, so the limit keeps it near the cost of the rest of a generation.
-Index archive_capacity(Index d, Index lambda) {
+Index archive_capacity(Index d, Index lambda, Index /*residuals*/ = 0, Index /*constraints*/ = 0) {
   const Index wanted = std::max(2 * quadratic_terms(d) + 20, 3 * lambda / 2);
   return std::min(wanted, std::max(Index{300}, 3 * d));
 }
@@ -36,7 +36,7 @@ class ArchiveNes final : public DenseStrategy {
   ArchiveNes(const ArchiveNES& settings, const Setup& setup)
       : DenseStrategy(setup, false),
         archive(*setup.archive),
-        values_vary(setup.values_vary),
+        noisy(setup.noisy),
         chi(expected_length(d)),
         eta_m(settings.model ? mean_rate(d, lambda) : 1),
         orthogonal(seed, d, lambda),
@@ -116,7 +116,8 @@ class ArchiveNes final : public DenseStrategy {
   /// The first sample is the archive's last point. A twin within the generation would miss noise
   /// that a whole generation shares, as with common random numbers.
   bool repeats_a_point() const {
-    return !has_newton && !values_vary && remembered > 0 && trust.wants_repeat();
+    return !has_newton && !noisy && archive.constraint_count == 0 && remembered > 0 &&
+           trust.wants_repeat();
   }
 
   /// The point is the same only up to rounding.
@@ -209,7 +210,7 @@ class ArchiveNes final : public DenseStrategy {
   }
 
   const ArchiveView& archive;
-  bool values_vary;
+  bool noisy;
   double chi, eta_m;
   OrthogonalDraws orthogonal;
   RankStep rank_step;

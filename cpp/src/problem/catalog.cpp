@@ -58,7 +58,8 @@ double bytes(const Plan& plan, const Problem& problem, const Space& space, Index
                          (problem.options.bounds.empty() ? 0 : 7 * d);
   return numbers * (problem.single_precision() ? 4 : 8) +
          8 * lambda *
-             static_cast<double>(8 + problem.options.constraints.size() + space.choices().size());
+             static_cast<double>(8 + problem.outputs.constraint_count() +
+                                 problem.outputs.residual_count() + std::ssize(space.choices()));
 }
 
 Method choose_method(const Problem& problem, const Space& space) {
@@ -76,8 +77,8 @@ Method choose_method(const Problem& problem, const Space& space) {
 
 /// With noise, constraints or discrete variables, the ranks have to carry the search.
 bool suits_a_model(const Problem& problem, const Space& space) {
-  return !problem.options.noisy && problem.options.constraints.empty() &&
-         space.integers().empty() && space.choices().empty();
+  return !problem.options.noisy && !problem.constrained() && space.integers().empty() &&
+         space.choices().empty();
 }
 
 bool within_limits(const Plan& plan, const Problem& problem, const Space& space, Index popsize) {
@@ -136,11 +137,16 @@ Plan checked_plan(const Method& method, const Problem& problem, const Space& spa
 }  // namespace
 
 Recipe::Recipe(const Problem& problem, const Space& space, const Method& chosen)
-    : method(std::holds_alternative<Auto>(chosen.settings) ? choose_method(problem, space)
-                                                           : chosen),
-      plan(checked_plan(method, problem, space)),
-      problem(problem),
-      space(space) {}
+    : problem(problem), space(space) {
+  choose(chosen);
+}
+
+void Recipe::choose(const Method& chosen) {
+  const Method found =
+      std::holds_alternative<Auto>(chosen.settings) ? choose_method(problem, space) : chosen;
+  plan = checked_plan(found, problem, space);
+  method = found;
+}
 
 bool Recipe::fits(Index popsize) const { return within_limits(plan, problem, space, popsize); }
 

@@ -12,6 +12,8 @@ struct Recipe {
   /// std::invalid_argument if the method does not suit the problem or would not fit in memory.
   Recipe(const Problem& problem, const Space& space, const Method& chosen);
 
+  /// Chooses again, for a problem that has more outputs than were known.
+  void choose(const Method& chosen);
   /// Whether the method keeps within the memory limit with this population.
   bool fits(Index popsize) const;
 

@@ -157,6 +157,26 @@ void check_options(const Options& options) {
   }
 }
 
+void check_coefficients(const Problem& problem) {
+  for (std::size_t k = 0; k < problem.options.constraints.size(); ++k) {
+    const Constraint& constraint = problem.options.constraints[k];
+    if (constraint.function && !constraint.coefficients.empty())
+      reject("constraint ", k,
+             " has a function and coefficients, but it must have only one of them");
+    for (const auto& [variable, value] : constraint.coefficients) {
+      if (variable >= problem.x0.size() || !std::isfinite(value)) {
+        reject("constraint ", k, " has the coefficient ", value, " for variable ", variable,
+               ", but it must be finite, and for one of the ", problem.size(), " variables");
+      }
+      if (value != 0 && !problem.variables.empty() &&
+          std::holds_alternative<Choice>(problem.variables[variable].type)) {
+        reject("constraint ", k, " has a coefficient for '", problem.variables[variable].name,
+               "', but the column of a Choice must be left unused");
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void check_settings(Method method) {
@@ -176,7 +196,7 @@ void check_settings(Method method) {
   std::visit([](auto& settings) { settings.fields(Checker{}); }, method.settings);
 }
 
-Problem::Problem(const Start& start, const Options& given) : options(given) {
+Problem::Problem(const Start& start, const Options& given) : options(given), outputs(given) {
   if (const auto* point = std::get_if<0>(&start.value)) {
     require(std::ssize(*point) <= most_variables, "the length of x0", point->size(),
             text("at most ", most_variables));
@@ -206,6 +226,26 @@ Range Problem::bounds(Index i) const {
   return options.bounds.empty() ? Range{} : options.bounds[options.bounds.size() > 1 ? i : 0];
 }
 
+bool Problem::has_linear_constraints() const {
+  return std::ranges::any_of(options.constraints,
+                             [](const Constraint& each) { return !each.coefficients.empty(); });
+}
+
+std::vector<double> Problem::all_constraints(std::span<const double> x,
+                                             std::span<const double> given,
+                                             const Outcome& outcome) const {
+  std::vector<double> row(given.begin(), given.end());
+  row.resize(outputs.constraint_count());
+  outputs.write_constraints(outcome, row);
+  for (std::size_t k = 0; k < options.constraints.size(); ++k) {
+    if (options.constraints[k].coefficients.empty()) continue;
+    row[k] = 0;
+    for (const auto& [variable, value] : options.constraints[k].coefficients)
+      row[k] += value * x[variable];
+  }
+  return row;
+}
+
 void Problem::check() const {
   if (x0.empty()) reject("x0 is empty, but it must have at least one variable");
   if (distribution &&
@@ -216,6 +256,7 @@ void Problem::check() const {
   check_point(*this);
   check_variables(*this);
   check_options(options);
+  check_coefficients(*this);
 }
 
 }  // namespace natevo::detail

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "natevo/optimizer.hpp"
+#include "problem/outputs.hpp"
 #include "shared/state.hpp"
 
 namespace natevo::detail {
 
 constexpr Index most_variables = 200'000'000;
 constexpr Index most_popsize = 10'000'000;
-constexpr Index most_constraints = 100'000;
 
 /// What the user asked for.
 struct Problem {
@@ -21,6 +21,7 @@ struct Problem {
   std::vector<Variable> variables;
   std::shared_ptr<const Distribution> distribution;
   Options options;
+  Outputs outputs;
 
   Problem() = default;
   /// Checks every argument, and draws a seed if none is given.
@@ -33,7 +34,12 @@ struct Problem {
   double sign() const { return options.maximize ? -1.0 : 1.0; }
   /// The target as a value to get down to; NaN without one.
   double goal() const { return sign() * options.target.value_or(std::nan("")); }
-  bool constrained() const { return !options.constraints.empty(); }
+  bool constrained() const { return outputs.constraint_count() > 0; }
+  bool has_linear_constraints() const;
+  /// The values of the options' constraints, with the linear ones computed from x, and then the
+  /// outcome's own.
+  std::vector<double> all_constraints(std::span<const double> x, std::span<const double> given,
+                                      const Outcome& outcome) const;
   bool single_precision() const { return options.dtype == Dtype::float32; }
 
   /// What makes it this problem: a checkpoint is resumed only if all of this agrees.

@@ -76,6 +76,30 @@ void visit_variable(StateVisitor& visitor, Variable& variable) {
       variable.type);
 }
 
+/// As a sparse matrix with a row for each constraint.
+void visit_coefficients(StateVisitor& visitor, std::vector<Constraint>& constraints) {
+  std::vector<Index> rows;
+  std::vector<Index> columns;
+  std::vector<double> values;
+  for (Index k = 0; k < std::ssize(constraints); ++k) {
+    for (const auto& [variable, value] : constraints[k].coefficients) {
+      rows.push_back(k);
+      columns.push_back(static_cast<Index>(variable));
+      values.push_back(value);
+    }
+  }
+  const StateVisitor::Scope scope(visitor, "coefficients");
+  visit_sized(visitor, "rows", rows);
+  visit_sized(visitor, "columns", columns);
+  visit_sized(visitor, "values", values);
+  for (std::size_t i = 0; i < rows.size() && visitor.loading(); ++i) {
+    expect_consistent(i < columns.size() && i < values.size() && rows[i] >= 0 &&
+                          rows[i] < std::ssize(constraints),
+                      "coefficients");
+    constraints[rows[i]].coefficients.push_back({static_cast<std::size_t>(columns[i]), values[i]});
+  }
+}
+
 }  // namespace
 
 void visit_method(StateVisitor& visitor, const char* name, Method& method) {
@@ -114,6 +138,7 @@ void Problem::visit_identity(StateVisitor& visitor) {
   visit_sized(visitor, "sigma0", options.sigma0.values);
   visit_intervals(visitor, "bounds", options.bounds);
   visit_intervals(visitor, "constraints", options.constraints);
+  visit_coefficients(visitor, options.constraints);
   visitor("constraint_tolerance", options.constraint_tolerance);
   visitor("maximize", options.maximize);
   visitor("noisy", options.noisy);

@@ -93,6 +93,19 @@ double Space::unfolded(Index j, double folded, double near) const {
   return folds * width + (std::fmod(folds, 2) == 0 ? y : 2 * centre - y);
 }
 
+std::vector<double> Space::decode(std::span<const double> position) const {
+  std::vector<double> coordinates(position.begin(), position.end());
+  fold(0, coordinates);
+  std::vector<double> point = problem_.x0;
+  for (Index j = 0; j < dimension_; ++j)
+    point[variable(j)] = representable(variable(j), value(j, coordinates[j]));
+  return point;
+}
+
+void Space::encode(std::span<const double> point, double* position) const {
+  for (Index j = 0; j < dimension_; ++j) position[j] = start(j, point[variable(j)]).mean;
+}
+
 double Space::representable(Index i, double value) const {
   const auto [low, high] = effective_bounds(problem_, i);
   return std::clamp<double>(problem_.single_precision() ? static_cast<float>(value) : value, low,

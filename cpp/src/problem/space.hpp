@@ -42,6 +42,9 @@ class Space {
   /// For a coordinate with both bounds: the point that folds to `folded`, on the same side of the
   /// folds as `near`.
   double unfolded(Index j, double folded, double near) const;
+  /// Between a point in the user's units and its unfolded coordinates. Choices are those of x0.
+  std::vector<double> decode(std::span<const double> position) const;
+  void encode(std::span<const double> point, double* position) const;
   /// `value` in the problem's float type, within the bounds of variable i.
   double representable(Index i, double value) const;
 

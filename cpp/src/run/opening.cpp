@@ -47,7 +47,7 @@ Opening::Outcome Opening::next_nudge(Index from) {
 Opening::Outcome Opening::record(double value, bool improved, bool too_far) {
   if (stage_ == Stage::x0) {
     start_value_ = value;
-    const bool plain = problem_.variables.empty() && problem_.options.constraints.empty();
+    const bool plain = problem_.variables.empty() && !problem_.constrained();
     if (plain && std::isfinite(value)) return next_nudge(0);
     stage_ = Stage::done;
     return Outcome::none;

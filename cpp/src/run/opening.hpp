@@ -25,6 +25,10 @@ class Opening {
   void begin();
   /// Ask and tell have no place for single points.
   void abandon() { stage_ = Stage::done; }
+  /// A method that steps after each evaluation lengthens its own steps.
+  void skip_line() {
+    if (stage_ == Stage::waiting) stage_ = Stage::done;
+  }
   bool wants_point() const {
     return stage_ == Stage::x0 || stage_ == Stage::nudge || stage_ == Stage::line;
   }

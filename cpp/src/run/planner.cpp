@@ -1,6 +1,7 @@
 #include "run/planner.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "shared/fields.hpp"
 
@@ -45,9 +46,30 @@ void Planner::allow_single_points() {
   if (budget_.evaluations() == 0 && !answer_.is_average()) opening_.begin();
 }
 
-void Planner::forbid_single_points() { opening_.abandon(); }
+void Planner::forbid_single_points() {
+  opening_.abandon();
+  search_->drop_point();
+}
+
+void Planner::widen() {
+  ledger_.widen();
+  archive_.clear();
+  // Points that are out tie the run to the search that drew them.
+  const bool free = opening_.wants_point() && ledger_.generation_number() == 0;
+  recipe_.choose(free ? Method() : recipe_.method);
+  if (free) return start_search(recipe_.plan.popsize, {problem_.x0});
+  search_->widen();
+}
+
+bool Planner::plan_step() {
+  if (opening_.wants_point() || ledger_.generation_is_out()) return false;
+  const Verdict verdict = search_->plan_point(outlook().incumbent);
+  if (verdict != Verdict::none) end_search(verdict);
+  return verdict != Verdict::none;
+}
 
 void Planner::point(Buffer out) const {
+  if (wants_step()) return store(search_->point(), out);
   std::visit(
       [&]<class Out>(Out* at) {
         for (Index i = 0; i < problem_.size(); ++i)
@@ -57,17 +79,34 @@ void Planner::point(Buffer out) const {
 }
 
 void Planner::finish_point() {
-  const Quality quality = ledger_.extra().quality(0);
-  const bool improved = quality.beats(answer_.kept());
-  double extent = 0;
-  if (improved) {
-    std::vector<double> better(problem_.x0.size());
-    point(better.data());
-    for (const double x : better) extent += std::abs(x);
-    answer_.keep(quality, std::move(better));
+  if (wants_step()) {
+    finish_step();
+  } else {
+    finish_opening_point();
   }
   ledger_.close_extra();
-  switch (opening_.record(quality.value, improved, extent > farthest_)) {
+}
+
+void Planner::finish_step() {
+  opening_.skip_line();
+  if (answer_.extra_point_is_better()) answer_.keep_extra_point(search_->point());
+  const Verdict verdict = search_->finish_point(ledger_.extra(), outlook());
+  ledger_.next_generation(popsize());
+  if (verdict != Verdict::none) end_search(verdict);
+}
+
+void Planner::finish_opening_point() {
+  const bool improved = answer_.extra_point_is_better();
+  // A point can be huge, so it is only made if it will be kept.
+  const bool archived = recipe_.plan.archive_rows != nullptr;
+  std::vector<double> x(improved || archived ? problem_.size() : 0);
+  if (!x.empty()) point(x.data());
+  double extent = 0;
+  for (const double entry : x) extent += std::abs(entry);
+  const Opening::Outcome outcome =
+      opening_.record(ledger_.extra().values()[0], improved, extent > farthest_);
+  if (improved) answer_.keep_extra_point(archived ? x : std::exchange(x, {}));
+  switch (outcome) {
     case Opening::Outcome::none:
       break;
     case Opening::Outcome::restart_at_x0:
@@ -81,21 +120,24 @@ void Planner::finish_point() {
       verdict_ = Verdict::diverged;
       break;
   }
+  search_->adopt(x, ledger_.extra());
+}
+
+Outlook Planner::outlook() const {
+  return {.best_value = answer_.kept().value,
+          .has_answer = answer_.leader().quality.exists(),
+          .first_search = restarts_ == 0,
+          .run_has_ended = verdict_ != Verdict::none,
+          .incumbent = may_restart() ? incumbent_ : HUGE_VAL,
+          .first_extent = first_extent_,
+          .farthest = farthest_};
 }
 
 double Planner::finish_generation() {
   opening_.after_generation(answer_.learn_generation());
   Step step;
-  if (!ledger_.foreign()) {
-    step = search_->step(ledger_.generation_number(), ledger_.generation(),
-                         {.best_value = answer_.kept().value,
-                          .has_answer = answer_.leader().quality.exists(),
-                          .first_search = restarts_ == 0,
-                          .run_has_ended = verdict_ != Verdict::none,
-                          .incumbent = may_restart() ? incumbent_ : HUGE_VAL,
-                          .first_extent = first_extent_,
-                          .farthest = farthest_});
-  }
+  if (!ledger_.foreign())
+    step = search_->step(ledger_.generation_number(), ledger_.generation(), outlook());
   if (const auto& merits = step.merits)
     recheck_.observe(merits->best, merits->median, merits->worst, merits->spread);
   ledger_.next_generation(popsize());

@@ -16,7 +16,7 @@ class Planner {
  public:
   /// What it works with, which outlives it.
   struct Parts {
-    const Recipe& recipe;
+    Recipe& recipe;
     Space& space;
     const Budget& budget;
     Ledger& ledger;
@@ -31,11 +31,18 @@ class Planner {
   Verdict verdict() const { return verdict_; }
   Index restarts() const { return restarts_; }
 
+  /// Takes in the outputs that the first outcome has brought.
+  void widen();
+
   // Single points, which only minimize has a place for.
 
   void allow_single_points();
   void forbid_single_points();
-  bool wants_point() const { return opening_.wants_point(); }
+  /// Lets the search propose a step. Returns whether it has ended instead.
+  bool plan_step();
+  bool wants_point() const { return opening_.wants_point() || search_->wants_point(); }
+  /// The point is a step of the search, and counts as a generation of one.
+  bool wants_step() const { return !opening_.wants_point() && search_->wants_point(); }
   void point(Buffer out) const;
   /// Acts on the outcome of that point, which is the ledger's extra one.
   void finish_point();
@@ -53,12 +60,15 @@ class Planner {
   void start_search(Index popsize, const Origin& origin);
   Index popsize() const { return search_->sampler().popsize(); }
   bool may_restart() const;
+  Outlook outlook() const;
+  void finish_step();
+  void finish_opening_point();
   /// What the end of a search means. Verdict::none if it has started a search to check that one.
   Verdict recheck(Verdict verdict);
   void end_search(Verdict verdict);
   void keep_usable();
 
-  const Recipe& recipe_;
+  Recipe& recipe_;
   const Problem& problem_;
   const Budget& budget_;
   Ledger& ledger_;

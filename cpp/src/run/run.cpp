@@ -24,7 +24,7 @@ Run::Run(Problem problem, const Method& chosen, Index popsize, Clock clock)
       recipe_(problem_, space_, chosen),
       budget_(problem_.options, std::move(clock)),
       ledger_(problem_, budget_),
-      archive_(space_.dimension(), std::ssize(problem_.options.constraints)),
+      archive_(space_.dimension(), problem_.outputs),
       answer_(Answer::create(problem_, ledger_, budget_)),
       planner_({recipe_, space_, budget_, ledger_, archive_, *answer_},
                checked_popsize(recipe_, popsize)),
@@ -59,12 +59,18 @@ void Run::all_or_nothing(const Action& step) {
   }
 }
 
-void Run::tell(std::span<const double> values, MatrixView constraints) {
+template <class Value>
+void Run::tell(std::span<const Value> values, MatrixView constraints) {
+  // An outcome of the wrong size must change nothing, wherever it stands.
+  if (std::is_same_v<Value, Outcome> || !problem_.outputs.are_plain()) {
+    Outputs outputs = problem_.outputs;
+    for (const Value& value : values) outputs.admit(Outcome{value});
+  }
   all_or_nothing([&] {
     planner_.forbid_single_points();
     ledger_.close_extra();
-    ledger_.record_generation(values, constraints);
-    finish_generation();
+    for (Index row = 0; row < std::ssize(values); ++row) record(row, values[row], constraints[row]);
+    end_generation(planner_.finish_generation());
   });
   budget_.check_time();
 }
@@ -78,6 +84,8 @@ void Run::drive() {
 }
 
 const Outcomes* Run::next_work() {
+  while (stepwise_ && status() == Status::running && planner_.plan_step())
+    planner_.restart_if_allowed();
   const Outcomes& generation = ledger_.generation();
   // Work that was begun is finished whatever its values, so that the result does not depend on the
   // order in which they came in.
@@ -103,16 +111,31 @@ void Run::work_points(Index first, Index count, Buffer out) {
 }
 
 void Run::record(Index row, double value, std::span<const double> constraints) {
-  ledger_.record(row, value, constraints);
+  if (problem_.outputs.are_plain() && constraints.empty()) return ledger_.record(row, {value});
+  record(row, Outcome{value}, constraints);
 }
 
-void Run::finish_work() {
-  if (!ledger_.has_extra()) return all_or_nothing([&] { finish_generation(); });
+void Run::record(Index row, const Outcome& outcome, std::span<const double> constraints) {
+  if (problem_.outputs.admit(outcome)) planner_.widen();
+  std::vector<double> x(problem_.has_linear_constraints() ? problem_.size() : 0);
+  if (!x.empty()) work_points(row, 1, x.data());
+  const std::vector<double> all = problem_.all_constraints(x, constraints, outcome);
+  ledger_.record(row, {value_of(outcome), all, outcome.residuals});
+}
+
+bool Run::finish_work() {
+  if (!ledger_.has_extra()) {
+    all_or_nothing([&] { end_generation(planner_.finish_generation()); });
+    return true;
+  }
+  const bool step = planner_.wants_step();
+  const double value = ledger_.extra().values()[0];
   if (planner_.wants_point()) planner_.finish_point();
+  if (step) end_generation(value < HUGE_VAL ? value : std::nan(""));
+  return step;
 }
 
-void Run::finish_generation() {
-  const double median = planner_.finish_generation();
+void Run::end_generation(double median) {
   const Quality best = answer_->leader().quality;
   history_.add({ledger_.generation_number(), budget_.evaluations(),
                 best.exists() && best.feasible ? problem_.sign() * best.value : std::nan(""),
@@ -138,5 +161,8 @@ void Run::visit(StateVisitor& visitor) {
       "ledger/extra/values");
   visit_part(visitor, "history", history_);
 }
+
+template void Run::tell(std::span<const double>, MatrixView);
+template void Run::tell(std::span<const Outcome>, MatrixView);
 
 }  // namespace natevo::detail

@@ -33,19 +33,24 @@ class Run {
   // Ask and tell. The arguments have been checked.
 
   void ask(Index first, Index count, Buffer out) { ledger_.hand_out(first, count, out); }
-  void tell(std::span<const double> values, MatrixView constraints);
+  /// `Value` is double or Outcome. `constraints` has those of the options.
+  template <class Value>
+  void tell(std::span<const Value> values, MatrixView constraints);
 
   // For minimize, which takes outcomes one by one, of generations and of extra points.
 
   void drive();
+  /// Whether the caller takes one point at a time, so that a method may step after each.
+  void allow_steps(bool allowed) { stepwise_ = allowed && !problem_.options.popsize; }
   /// The points that are being evaluated, or null if the run is over.
   const Outcomes* next_work();
   /// How many more evaluations the current work may have.
   Index allowance() const;
   void work_points(Index first, Index count, Buffer out);
   void record(Index row, double value, std::span<const double> constraints);
-  /// Acts on work that is complete.
-  void finish_work();
+  void record(Index row, const Outcome& outcome, std::span<const double> constraints);
+  /// Acts on work that is complete. Returns whether it was a generation or a step.
+  bool finish_work();
   /// Looks at the clock, and returns whether the time for the current work has passed.
   bool check_time();
   void stop_by_callback() { called_off_ = true; }
@@ -55,7 +60,7 @@ class Run {
   void visit(StateVisitor& visitor);
 
  private:
-  void finish_generation();
+  void end_generation(double median);
   /// A user's distribution may throw in the middle of `step`. The run is then as it was before.
   template <class Action>
   void all_or_nothing(const Action& step);
@@ -69,7 +74,7 @@ class Run {
   std::unique_ptr<Answer> answer_;
   Planner planner_;
   HistoryLog history_;
-  bool driven_ = false, called_off_ = false;
+  bool driven_ = false, stepwise_ = false, called_off_ = false;
   mutable std::recursive_mutex guard_;
 };
 

@@ -16,6 +16,8 @@ Problem load_problem(RecordReader& reader, std::shared_ptr<const Distribution> f
 }
 
 std::unique_ptr<Run> load_run(RecordReader& reader, Problem problem) {
+  problem.outputs = Outputs(problem.options);
+  visit_part(reader, "outputs", problem.outputs);
   Method method;
   visit_method(reader, "chosen_method", method);
   check_settings(method);
@@ -24,6 +26,11 @@ std::unique_ptr<Run> load_run(RecordReader& reader, Problem problem) {
   // Every row has a value in the file, so a small file cannot ask for a huge population.
   expect_consistent(popsize > 0 && popsize == reader.count_of("ledger/generation/values", 0),
                     "popsize");
+  expect_consistent(popsize * problem.outputs.residual_count() ==
+                            reader.count_of("ledger/generation/residuals", 0) &&
+                        popsize * problem.outputs.constraint_count() ==
+                            reader.count_of("ledger/generation/constraints", 0),
+                    "outputs");
   auto run = std::make_unique<Run>(std::move(problem), method, popsize);
   run->visit(reader);
   reader.expect_all_read();
@@ -57,6 +64,7 @@ std::string serialize(Run& run) {
   auto& problem = const_cast<Problem&>(run.problem());
   problem.visit_identity(writer);
   problem.visit_limits(writer);
+  visit_part(writer, "outputs", problem.outputs);
   // What "auto" and the defaults came to, so that later changes to those rules leave a run alone.
   Method method = run.method();
   visit_method(writer, "chosen_method", method);
@@ -78,6 +86,13 @@ std::unique_ptr<Run> resume(std::string_view bytes, Problem problem, bool seed_g
   {
     Problem saved = load_problem(reader, problem.distribution);
     if (!seed_given) problem.options.seed = saved.options.seed;
+    // Format 1 knew linear constraints only by their limits.
+    const bool has_coefficients = reader.count_of("problem/coefficients/rows", -1) >= 0;
+    for (std::size_t k = 0;
+         k < std::min(saved.options.constraints.size(), problem.options.constraints.size()) &&
+         !has_coefficients;
+         ++k)
+      saved.options.constraints[k].coefficients = problem.options.constraints[k].coefficients;
     expect_same_problem(problem, saved);
   }
   std::unique_ptr<Run> run = load_run(reader, std::move(problem));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -37,6 +38,8 @@ class Judge {
   explicit Judge(const Conditions& conditions);
 
   Verdict observe(const Observation& seen);
+  /// A value from outside the generations.
+  void note(double value) { lowest_ = std::min(lowest_, value); }
   /// While the target is this near, a narrow spread does not end the search.
   static bool goal_is_near(const Observation& seen);
 

@@ -26,11 +26,11 @@ void add(std::span<double> sum, double factor, std::span<const double> term) {
 
 Lagrangian::Lagrangian(const Problem& problem, Index popsize)
     : tolerance_(problem.options.constraint_tolerance) {
-  const std::vector<Constraint>& constraints = problem.options.constraints;
-  for (std::size_t k = 0; k < constraints.size(); ++k) {
-    const Constraint& c = constraints[k];
-    if (std::isfinite(c.high)) terms_.push_back({k, 1, c.high, c.low == c.high});
-    if (std::isfinite(c.low) && c.low < c.high) terms_.push_back({k, -1, c.low, false});
+  const std::span<const double> low = problem.outputs.low();
+  const std::span<const double> high = problem.outputs.high();
+  for (std::size_t k = 0; k < low.size(); ++k) {
+    if (std::isfinite(high[k])) terms_.push_back({k, 1, high[k], low[k] == high[k]});
+    if (std::isfinite(low[k]) && low[k] < high[k]) terms_.push_back({k, -1, low[k], false});
   }
   multipliers_.resize(terms_.size());
   penalties_.resize(terms_.size());

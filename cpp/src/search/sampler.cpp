@@ -79,7 +79,7 @@ std::unique_ptr<Strategy> Sampler::new_strategy(Index generation, const Origin& 
                     .box = space_.box(),
                     .archive = &archive_,
                     .distribution = problem_.distribution.get(),
-                    .values_vary = problem_.options.noisy || problem_.constrained()};
+                    .noisy = problem_.options.noisy};
   return std::unique_ptr<Strategy>(recipe_.plan.create(recipe_.method.settings, setup));
 }
 
@@ -156,6 +156,17 @@ bool Sampler::update(Index generation, const Ranking& ranking) {
   categorical_.update(ranking);
   survey();
   return true;
+}
+
+Proposal Sampler::propose(double incumbent, double* position) {
+  const Proposal proposal = strategy_->propose(incumbent, position);
+  survey();
+  return proposal;
+}
+
+void Sampler::observe(bool failed) {
+  strategy_->observe(failed);
+  survey();
 }
 
 void Sampler::stretch(double factor) {

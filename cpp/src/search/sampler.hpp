@@ -52,6 +52,8 @@ class Sampler final : public PointSource {
 
   /// Returns false if the Fisher matrix is singular.
   bool update(Index generation, const Ranking& ranking);
+  Proposal propose(double incumbent, double* position);
+  void observe(bool failed);
   void stretch(double factor);
   /// Keeps the distribution.
   void resize(Index popsize, Index generation);

@@ -1,6 +1,7 @@
 #include "search/search.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "shared/fields.hpp"
 
@@ -24,12 +25,58 @@ bool values_differ(const Ranking& ranking) {
 Search::Search(const Recipe& recipe, Archive& archive, const Budget& budget, Index popsize,
                Index generation, const Origin& origin)
     : recipe_(recipe),
-      archive_(archive),
-      sampler_(recipe, view_, popsize, generation, origin),
+      window_(recipe, archive),
+      sampler_(recipe, window_.view(), popsize, generation, origin),
       merit_(recipe.problem, popsize),
       judge_(conditions()) {
   if (recipe.problem.options.noisy) noise_.emplace(recipe, budget);
-  show_archive(0);
+  window_.show(merit_);
+}
+
+void Search::widen() {
+  merit_ = Lagrangian(recipe_.problem, sampler_.popsize());
+  window_.clear();
+  window_.show(merit_);
+}
+
+void Search::adopt(std::span<const double> point, const Outcomes& outcomes) {
+  if (!window_.wanted() || !std::isfinite(outcomes.values()[0])) return;
+  recipe_.space.encode(point, window_.add(outcomes, std::array<Index, 1>{0}, sampler_.popsize()));
+  window_.show(merit_);
+}
+
+Verdict Search::plan_point(double incumbent) {
+  const Space& space = recipe_.space;
+  const bool all_real = space.integers().empty() && space.choices().empty();
+  if (wants_point() || wants_generation_ || !window_.wanted() || !all_real || noise_)
+    return Verdict::none;
+  position_.resize(space.dimension());
+  const Proposal proposal = sampler_.propose(incumbent, position_.data());
+  if (proposal == Proposal::point) return Verdict::none;
+  drop_point();
+  // A search that ended without an evaluation would be followed by others like it, for ever.
+  wants_generation_ = proposal == Proposal::generation || window_.view().fresh == 0;
+  if (wants_generation_) return Verdict::none;
+  return proposal == Proposal::converged ? Verdict::converged : Verdict::outdone;
+}
+
+Verdict Search::finish_point(const Outcomes& outcomes, const Outlook& outlook) {
+  const bool failed = !std::isfinite(outcomes.values()[0]);
+  if (!failed) {
+    std::ranges::copy(position_,
+                      window_.add(outcomes, std::array<Index, 1>{0}, sampler_.popsize()));
+    window_.show(merit_);
+    judge_.note(outcomes.values()[0]);
+  }
+  drop_point();
+  sampler_.observe(failed);
+  return verdict_on_extent(outlook);
+}
+
+Verdict Search::verdict_on_extent(const Outlook& outlook) const {
+  const double extent = sampler_.spread().extent;
+  if (!std::isfinite(extent)) return Verdict::broken;
+  return extent > outlook.farthest ? Verdict::diverged : Verdict::none;
 }
 
 Conditions Search::conditions() const {
@@ -45,12 +92,15 @@ Conditions Search::conditions() const {
 }
 
 Step Search::step(Index generation, const Outcomes& outcomes, const Outlook& outlook) {
+  wants_generation_ = false;
   Step step;
   Ranking ranking = ranker_.rank(outcomes.values());
   if (ranking.finite > 0) step.median_value = median(ranking);
   if (recipe_.problem.constrained()) {
     const bool steered = ranking.finite == 0 && steer(generation, outcomes);
     ranking = ranker_.rank(merit_.adapt(outcomes));
+    // Also where no update follows: a save computes them anew, and must change nothing.
+    window_.show(merit_);
     if (steered) return step;
   }
 
@@ -61,43 +111,36 @@ Step Search::step(Index generation, const Outcomes& outcomes, const Outlook& out
     step.verdict = scan(ranking, outlook);
   } else {
     scan_.note_informed();
-    if (values_differ(ranking) && !update(generation, outcomes, ranking)) {
-      step.verdict = Verdict::singular;
-    } else if (!std::isfinite(sampler_.spread().extent)) {
-      step.verdict = Verdict::broken;
-    } else if (sampler_.spread().extent > outlook.farthest) {
-      step.verdict = Verdict::diverged;
-    } else {
+    const bool singular = values_differ(ranking) && !update(generation, outcomes, ranking);
+    step.verdict = singular ? Verdict::singular : verdict_on_extent(outlook);
+    if (step.verdict == Verdict::none) {
       step.merits = summarize(ranking);
       step.verdict = rule(generation, ranking, *step.merits, outlook);
     }
     const bool lost = step.verdict == Verdict::broken || step.verdict == Verdict::stagnated;
     if (lost && extent > runaway_growth * outlook.first_extent) step.verdict = Verdict::diverged;
   }
+  // The first outcomes may have shown constraints, which call for a larger population.
+  if (sampler_.popsize() < recipe_.plan.popsize && recipe_.problem.constrained())
+    resize(recipe_.plan.popsize, generation);
   return step;
 }
 
 bool Search::update(Index generation, const Outcomes& outcomes, const Ranking& ranking) {
-  if (recipe_.plan.archive_rows == nullptr) return sampler_.update(generation, ranking);
-  const Index wanted = recipe_.plan.archive_rows(recipe_.space.dimension(), ranking.size);
+  if (!window_.wanted()) return sampler_.update(generation, ranking);
   rows_.clear();
   for (Index row = sampler_.repeated_rows(); row < ranking.size; ++row) {
     if (ranking.values[row] < HUGE_VAL) rows_.push_back(row);
   }
-  const auto rows = std::span(rows_).last(std::min<std::size_t>(rows_.size(), wanted));
-  archive_rows_ = std::max(archive_rows_, wanted);
+  const auto rows =
+      std::span(rows_).last(std::min(std::ssize(rows_), window_.rows_wanted(ranking.size)));
   // The rows are drawn before the archive changes, since a repeated point comes from it.
   sampler_.prepare(generation);
-  archive_.keep_latest(archive_rows_);
-  sampler_.positions(generation, rows, archive_.add(outcomes, rows));
-  show_archive(std::ssize(rows));
+  sampler_.positions(generation, rows, window_.add(outcomes, rows, ranking.size));
+  window_.show(merit_, std::ssize(rows));
   const bool solved = sampler_.update(generation, ranking);
-  view_.added = 0;
+  window_.settle();
   return solved;
-}
-
-void Search::show_archive(Index added) {
-  view_ = {archive_.size(), added, archive_.points().data(), merit_.merits(archive_).data()};
 }
 
 bool Search::steer(Index generation, const Outcomes& outcomes) {
@@ -168,26 +211,32 @@ Verdict Search::adapt_to_noise(Index generation, const Ranking& ranking, Verdict
   if (!goes_on) return verdict;
   const NoiseControl::Advice advice =
       noise_->observe(ranking, conditions().variables, sampler_.spread().average);
-  if (advice.popsize != sampler_.popsize()) {
-    sampler_.resize(advice.popsize, generation);
-    merit_.resize(advice.popsize);
-    judge_ = Judge(conditions());
-  }
+  if (advice.popsize != sampler_.popsize()) resize(advice.popsize, generation);
   if (advice.stretch) sampler_.stretch(*advice.stretch);
   return advice.verdict;
 }
 
+void Search::resize(Index popsize, Index generation) {
+  sampler_.resize(popsize, generation);
+  merit_.resize(popsize);
+  judge_ = Judge(conditions());
+}
+
 void Search::visit(StateVisitor& visitor) {
   visit_part(visitor, "merit", merit_);
+  window_.visit(visitor);
   // Saving moves the archive's rows too.
-  show_archive(0);
+  window_.show(merit_);
   sampler_.visit(visitor);
   visit_part(visitor, "judge", judge_);
   visit_part(visitor, "scan", scan_);
   if (noise_) visit_part(visitor, "noise", *noise_);
   visitor.counter("steered", steered_);
-  if (visitor.loading()) archive_rows_ = archive_.size();
-  visitor.counter("archive_rows", archive_rows_);
+  visit_sized(visitor, "position", position_);
+  expect_consistent(
+      !wants_point() || (window_.wanted() && std::ssize(position_) == recipe_.space.dimension()),
+      "position");
+  visitor("wants_generation", wants_generation_);
 }
 
 }  // namespace natevo::detail

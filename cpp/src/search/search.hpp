@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "evaluation/archive.hpp"
+#include "search/archive_window.hpp"
 #include "search/judge.hpp"
 #include "search/lagrangian.hpp"
 #include "search/noise.hpp"
@@ -53,6 +53,22 @@ class Search {
   /// Learns from a complete generation. Under noise that may change the size of the population.
   Step step(Index generation, const Outcomes& outcomes, const Outlook& outlook);
 
+  /// Takes in the outputs that the first outcome has brought.
+  void widen();
+  /// Shows the method a point that it did not ask for, whose outcome is the one row of `outcomes`.
+  void adopt(std::span<const double> point, const Outcomes& outcomes);
+
+  // Single steps, for a caller who takes one point at a time.
+
+  /// Lets the method propose a point, if it is its turn. It may end the search instead.
+  Verdict plan_point(double incumbent);
+  bool wants_point() const { return !position_.empty(); }
+  /// In the user's units.
+  std::vector<double> point() const { return recipe_.space.decode(position_); }
+  void drop_point() { position_.clear(); }
+  /// Learns from that point, whose outcome is the one row of `outcomes`.
+  Verdict finish_point(const Outcomes& outcomes, const Outlook& outlook);
+
   PointSource& source() { return sampler_; }
   const Sampler& sampler() const { return sampler_; }
   const Judge& judge() const { return judge_; }
@@ -67,9 +83,10 @@ class Search {
 
  private:
   Conditions conditions() const;
+  void resize(Index popsize, Index generation);
+  Verdict verdict_on_extent(const Outlook& outlook) const;
   /// Archives the generation and updates the sampler. Returns false if its matrix is singular.
   bool update(Index generation, const Outcomes& outcomes, const Ranking& ranking);
-  void show_archive(Index added);
   /// Where the objective fails, moves towards the feasible region. Returns whether it could.
   bool steer(Index generation, const Outcomes& outcomes);
   Verdict scan(const Ranking& ranking, const Outlook& outlook);
@@ -79,8 +96,7 @@ class Search {
   Verdict adapt_to_noise(Index generation, const Ranking& ranking, Verdict verdict);
 
   const Recipe& recipe_;
-  Archive& archive_;
-  ArchiveView view_;
+  ArchiveWindow window_;
   Sampler sampler_;
   Lagrangian merit_;
   Judge judge_;
@@ -88,8 +104,10 @@ class Search {
   std::optional<NoiseControl> noise_;
   /// Generations that were ranked by their violation alone.
   Index steered_ = 0;
-  /// The most rows of the archive that its method has wanted.
-  Index archive_rows_ = 0;
+  /// The single point that is out, unfolded.
+  std::vector<double> position_;
+  /// The method has asked for the present generation.
+  bool wants_generation_ = false;
 
   Ranker ranker_;
   std::vector<Index> rows_;

@@ -55,15 +55,44 @@ class Coordinates {
   virtual Coordinate at(Index j) const = 0;
 };
 
-/// What a method sees of the run's archive: the latest evaluations that did not fail, oldest first.
+/// What a method sees of the run's archive: the latest evaluations, oldest first. Tables are
+/// row-major. The counts of residuals and constraints can grow, but only while it is empty.
 struct ArchiveView {
   Index size = 0;
+  /// How many of the last rows the present search has added.
+  Index fresh = 0;
   /// During Strategy::update: how many of the last rows come from that generation.
   Index added = 0;
   /// One row for each, unfolded. An integer is where it was evaluated, not where it was drawn.
   const double* points = nullptr;
-  /// What the search minimises, with the present weights of the constraints.
+  /// What the search minimises, with the present weights of the constraints. They are finite.
   const double* merits = nullptr;
+  /// To be minimised. Failed evaluations are left out, unless the search was steered by their
+  /// constraints alone; then the value is +inf and the residuals mean nothing.
+  const double* values = nullptr;
+  Index residual_count = 0;
+  const double* residuals = nullptr;
+
+  /// Constraint k asks that low[k] <= c <= high[k].
+  Index constraint_count = 0;
+  const double* constraints = nullptr;
+  const double* low = nullptr;
+  const double* high = nullptr;
+  double constraint_tolerance = 0;
+  /// The constraints that are linear in the folded coordinates, and a row of slopes for each.
+  Index linear_count = 0;
+  const Index* linear_columns = nullptr;
+  const double* linear_slopes = nullptr;
+};
+
+/// What a method wants next, when it may have single points.
+enum class Proposal : std::uint8_t {
+  generation,
+  point,
+  /// Nothing: its steps have converged.
+  converged,
+  /// Nothing: they are converging on a value that does not beat the incumbent.
+  outdone,
 };
 
 struct Setup {
@@ -82,8 +111,8 @@ struct Setup {
   const ArchiveView* archive;
   /// The user's own distribution at its start, if there is one.
   const Distribution* distribution;
-  /// The run knows that a point's value changes: by noise, or with the weights of constraints.
-  bool values_vary = false;
+  /// The user has said that a point's value changes from call to call.
+  bool noisy = false;
 };
 
 /// The size of the search distribution, for the stopping rules.
@@ -126,6 +155,14 @@ class Strategy {
   /// A row of the prepared generation, unfolded.
   virtual void position(Index row, double* out) const;
 
+  /// Asked whenever the caller takes one point at a time and nothing is out; but after
+  /// Proposal::generation, only once that generation is done. It writes the point, unfolded.
+  /// `incumbent` is the value that this search has to beat, or +inf.
+  virtual Proposal propose(double incumbent, double* point);
+  /// That point is now the archive's last row, unless it failed. A caller who turns to whole
+  /// generations leaves this out.
+  virtual void observe(bool failed);
+
   /// Null unless it is the user's own.
   virtual const Distribution* distribution() const;
 
@@ -141,7 +178,8 @@ struct Plan {
   /// About how many numbers the method holds.
   double (*footprint)(double dimension, double popsize) = nullptr;
   /// How many of the latest evaluations it wants to see; null for none.
-  Index (*archive_rows)(Index dimension, Index popsize) = nullptr;
+  Index (*archive_rows)(Index dimension, Index popsize, Index residuals,
+                        Index constraints) = nullptr;
   Index popsize = 0;
   Index least_popsize = 2;
   Index least_dimension = 1;

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from .. import _core
 from .._convert import Floats
 from .._evaluation import Evaluation
+from .._values import Value
 from .failure import Failure
 from .streams import GENERATORS, Reseeding
 
@@ -177,7 +178,7 @@ class Reply(NamedTuple):
     """The values of a task's first rows, and why there are no more if there should be."""
 
     first: int
-    values: list[float] | Floats = []  # noqa: RUF012 - never changed
+    values: list[Value] | Floats = []  # noqa: RUF012 - never changed
     constraints: Floats | None = None
     seconds: float = 0.0
     failure: Failure | None = None

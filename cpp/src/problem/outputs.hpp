@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "natevo/options.hpp"
+#include "natevo/outcome.hpp"
+#include "shared/state.hpp"
+
+namespace natevo::detail {
+
+constexpr Index most_constraints = 100'000;
+constexpr Index most_residuals = 10'000'000;
+
+/// The sum of squares of the residuals, or else the value.
+double value_of(const Outcome& outcome);
+
+/// What an evaluation gives beside its value. Options::constraints are known from the start; the
+/// first outcome that has not failed adds its own constraints after them, and its residuals.
+class Outputs {
+ public:
+  Outputs() = default;
+  explicit Outputs(const Options& options);
+
+  Index residual_count() const { return residuals_.value_or(0); }
+  const std::vector<Index>& residual_shape() const { return residual_shape_; }
+  /// Of all constraints.
+  Index constraint_count() const { return std::ssize(low_); }
+  std::span<const double> low() const { return low_; }
+  std::span<const double> high() const { return high_; }
+
+  /// A plain number would change nothing.
+  bool are_plain() const { return residuals_ == 0 && inequalities_ == 0 && equalities_ == 0; }
+  /// Throws std::invalid_argument, with nothing changed, if the sizes differ from earlier ones.
+  /// Returns whether there are now more residuals or constraints.
+  bool admit(const Outcome& outcome);
+  /// Writes the outcome's constraints into their columns of `row`; NaN if it failed without them.
+  void write_constraints(const Outcome& outcome, std::span<double> row) const;
+
+  void visit(StateVisitor& visitor);
+
+ private:
+  void add_limits();
+
+  bool maximize_ = false;
+  Index declared_ = 0;
+  std::optional<Index> residuals_, inequalities_, equalities_;
+  std::vector<Index> residual_shape_;
+  std::vector<double> low_, high_;
+};
+
+}  // namespace natevo::detail
