@@ -43,7 +43,7 @@ void StateVisitor::operator()(const char* name, bool& value) {
 void StateVisitor::index(const char* name, Index& value, Index most) {
   std::int64_t number = value;
   array(name, Type::int64, &number, 1);
-  if (number < 0 || number > most) {
+  if ((number < 0 || number > most) && !in_memory()) {
     throw CheckpointError(text("its field ", name, " is ", number, ", outside 0 to ", most));
   }
   value = static_cast<Index>(number);
