@@ -8,6 +8,7 @@ namespace natevo::python {
 
 void bind_kernels(py::module_& module);
 void bind_optimizer(py::module_& module);
+void bind_native(py::module_& module);
 void bind_minimizer(py::module_& module);
 
 /// Options from the dict of clean values that natevo._arguments makes.

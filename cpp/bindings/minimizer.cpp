@@ -1,10 +1,10 @@
 #include <pybind11/stl.h>
 
-#include <atomic>
 #include <chrono>
 #include <thread>
 
 #include "bindings.hpp"
+#include "native.hpp"
 
 namespace natevo::python {
 namespace {
@@ -177,74 +177,16 @@ void run_batches(Minimizer& self, const py::object& evaluate, const py::object& 
   });
 }
 
-/// A double f(Size n, double* x), or one with a third argument, void* data.
-template <class Size>
-double call_native(std::uintptr_t address, std::optional<std::uintptr_t> data,
-                   std::span<const double> x) {
-  const auto n = static_cast<Size>(x.size());
-  // NOLINTBEGIN(performance-no-int-to-ptr)
-  if (!data) return reinterpret_cast<double (*)(Size, const double*)>(address)(n, x.data());
-  return reinterpret_cast<double (*)(Size, const double*, void*)>(address)(
-      n, x.data(), reinterpret_cast<void*>(*data));
-  // NOLINTEND(performance-no-int-to-ptr)
-}
-
-/// A function of natevo._native.
-class NativeObjective {
- public:
-  NativeObjective(std::uintptr_t address, bool wide, std::optional<std::uintptr_t> data,
-                  bool needs_gil)
-      : address_(address), wide_(wide), needs_gil_(needs_gil), data_(data) {}
-
-  double operator()(std::span<const double> x) const {
-    const double value = needs_gil_ ? call_with_gil(x) : call(x);
-    if (failed_) {
-      const py::gil_scoped_acquire gil;
-      py::set_error(py::type::handle_of(error_), error_);
-      throw py::error_already_set();
-    }
-    return value;
-  }
-
-  /// Makes the call under way raise `error`, so that its value is never recorded.
-  void fail(py::object error) {
-    if (!failed_) error_ = std::move(error);
-    failed_ = true;
-  }
-
- private:
-  double call(std::span<const double> x) const {
-    return wide_ ? call_native<std::int64_t>(address_, data_, x)
-                 : call_native<int>(address_, data_, x);
-  }
-
-  double call_with_gil(std::span<const double> x) const {
-    const py::gil_scoped_acquire gil;
-    const double value = call(x);
-    if (PyErr_Occurred() != nullptr) throw py::error_already_set();
-    return value;
-  }
-
-  std::uintptr_t address_;
-  bool wide_;
-  bool needs_gil_;
-  std::optional<std::uintptr_t> data_;
-  std::atomic<bool> failed_ = false;
-  py::object error_;
-};
-
 void run_native(Minimizer& self, const NativeObjective& objective, const py::object& callback,
                 const py::object& show) {
   const Minimizer::Hook hook = to_hook(callback);
   self.observe(Pulse(show));
   const py::gil_scoped_release release;
-  self.run(Objective(std::cref(objective)), hook);
-}
-
-/// The signature, the address and the context of a function in a capsule.
-py::tuple open_capsule(const py::capsule& capsule) {
-  return py::make_tuple(capsule.name(), reinterpret_cast<std::uintptr_t>(capsule.get_pointer()),
-                        reinterpret_cast<std::uintptr_t>(PyCapsule_GetContext(capsule.ptr())));
+  if (objective.gives_residuals()) {
+    self.run(Simulation([&](std::span<const double> x) { return objective.residuals(x); }), hook);
+  } else {
+    self.run(Objective([&](std::span<const double> x) { return objective.value(x); }), hook);
+  }
 }
 
 }  // namespace
@@ -272,15 +214,6 @@ void bind_minimizer(py::module_& module) {
              return self->report(first, count, values, constraints);
            })
       .def("state", [](LentBatch self) { return py::bytes(self->optimizer.serialize()); });
-
-  module.def("open_capsule", open_capsule);
-  py::class_<NativeObjective>(module, "NativeObjective")
-      .def(py::init<std::uintptr_t, bool, std::optional<std::uintptr_t>, bool>())
-      .def("fail", &NativeObjective::fail)
-      .def("__call__", [](const NativeObjective& self, const Doubles& x) {
-        const py::gil_scoped_release release;
-        return self(span_of(x));
-      });
 
   py::class_<Minimizer>(module, "Minimizer")
       .def(py::init([](const py::object& x0, const py::dict& options) {

@@ -32,5 +32,6 @@ PYBIND11_MODULE(_core, module) {
   });
   natevo::python::bind_kernels(module);
   natevo::python::bind_optimizer(module);
+  natevo::python::bind_native(module);
   natevo::python::bind_minimizer(module);
 }

@@ -61,8 +61,8 @@ def minimize(
 
     Args:
         fun: `fun(x, *args)` gives one number or an `Outcome`. NaN or +inf marks a failed
-            evaluation. It may be compiled: a ctypes function, Numba `cfunc` or `LowLevelCallable` with the signature
-            `double (int n, double *x)`.
+            evaluation. It may be compiled: a ctypes function, Numba `cfunc` or `LowLevelCallable`
+            with the signature `double (int n, double *x)`.
         x0: A vector, a dict of `Real`, `Integer` and `Choice`, or a distribution.
         sigma0: The first standard deviation, for all variables or for each. Left out, it is a
             quarter of a bounded variable's range, else half the size of its start, else 1.
@@ -186,12 +186,15 @@ def least_squares(
     `minimize`, and needs far fewer evaluations than that would with the sum alone.
 
     `fun` gives residuals in an array of any shape, or an `Outcome` that has them. One that is not
-    finite marks a failed evaluation. `result.fun` is the sum of squares, not halved.
+    finite marks a failed evaluation. `result.fun` is the sum of squares, not halved. A compiled
+    `fun` has the signature `int (int n, double *x, int room, double *residuals)`, and returns their
+    number.
 
     >>> result = least_squares(lambda p: [p[0] - 1, p[0] + p[1] - 5, p[1] - 1], [0.0, 0.0], seed=1)
     >>> result.x.round(6), round(result.fun, 9)
     (array([2., 2.]), 3.0)
     """
-    if not callable(fun):
-        reject("fun", fun, "a function", TypeError)
-    return minimize(Residuals(fun), x0, sigma0, **options)
+    native = as_native(fun)
+    if not (native.gives_residuals if native else callable(fun)):
+        reject("fun", fun, "a function that gives residuals", TypeError)
+    return minimize(fun if native else Residuals(fun), x0, sigma0, **options)

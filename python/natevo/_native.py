@@ -8,7 +8,10 @@ from typing import Any, NoReturn
 
 from . import _core
 
-SIGNATURES = "double (int n, double *x) or double (int n, double *x, void *data)"
+SIGNATURES = (
+    "double (int n, double *x) or double (int n, double *x, void *data); for residuals, "
+    "int (int n, double *x, int room, double *residuals), with or without void *data"
+)
 # The bytes of each C type that `n` may have, by the names that C, ctypes and Cython give it.
 _SIZES = {
     **dict.fromkeys(["int", "uint", "unsignedint", "int32_t"], 4),
@@ -57,14 +60,21 @@ class Native(_core.NativeObjective):
         self, source: object, signature: str | None, address: int, data: int, needs_gil: bool
     ) -> None:
         bare = re.sub(r"\bconst\b|\s", "", signature or "")
-        found = re.fullmatch(r"double\((\w+),double\*(,void\*)?\)", bare)
+        of_residuals = re.fullmatch(r"(\w+)\(\1,double\*,\1,double\*(,void\*)?\)", bare)
+        found = of_residuals or re.fullmatch(r"double\((\w+),double\*(,void\*)?\)", bare)
         if not found or found[1] not in _SIZES:
             raise TypeError(f"fun has the signature {signature}, but it must have {SIGNATURES}")
         if not address:
             raise ValueError("fun is a null pointer, but it must point to a function")
         if data and not found[2]:
             raise TypeError(f"fun has user_data, but its signature {signature} has no void *data")
-        super().__init__(address, _SIZES[found[1]] == 8, data if found[2] else None, needs_gil)
+        super().__init__(
+            address,
+            _SIZES[found[1]] == 8,
+            data if found[2] else None,
+            needs_gil,
+            bool(of_residuals),
+        )
         self._source = source  # which owns the code
 
     def __reduce__(self) -> NoReturn:

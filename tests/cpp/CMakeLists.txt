@@ -15,6 +15,7 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 # Values are compared to the bit, so an objective must round alike wherever it is inlined.
 add_compile_options(-Wall -Wextra -Wpedantic -ffp-contract=off -fno-fast-math)
+add_compile_definitions(NATEVO_FIXTURES="${repository}/tests/fixtures")
 link_libraries(natevo::natevo Threads::Threads)
 
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.cpp)

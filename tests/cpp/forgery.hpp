@@ -142,6 +142,21 @@ inline std::vector<std::string> sample_bodies() {
       keep(minimizer.optimizer());
     }
   }
+
+  // Residuals and constraints of each kind, cut short among single steps.
+  const natevo::Constraint linear{.low = 1, .coefficients = {{0, 1}, {1, 2}}};
+  natevo::Minimizer fit({3, 3}, {.constraints = {linear}, .max_evals = 7, .seed = 1});
+  fit.run([](Point x) {
+    return natevo::Outcome{.residuals = {x[0], x[1] * x[1], 1}, .inequalities = {x[0] - 1}};
+  });
+  keep(fit.optimizer());
+
+  // Format 1 reaches the same code through its upgrade.
+  for (const char* name : {"typed", "noisy-trial", "opening-line"}) {
+    const std::string bytes = read(std::filesystem::path(NATEVO_FIXTURES) / "version-1" /
+                                   (std::string(name) + ".natevo"));
+    bodies.push_back(bytes.substr(0, bytes.size() - checksum_size));
+  }
   return bodies;
 }
 
@@ -162,7 +177,8 @@ inline bool load_and_run(std::string_view body) {
   try {
     optimizer->result();
     optimizer->deviations();
-    advance(*optimizer, sphere, 3);
+    if (optimizer->residuals().empty()) advance(*optimizer, sphere, 3);
+    optimizer->ask();
     optimizer->result();
   } catch (const std::invalid_argument&) {
     // Only the family knows which parameters it can sample from.

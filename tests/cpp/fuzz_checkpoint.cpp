@@ -11,10 +11,13 @@ namespace {
 void resume(std::string_view body) {
   static const support::Folder folder;
   const support::Forgery forgery(body);
-  const natevo::Options options{.method = std::string_view(forgery.payload("method")),
-                                .noisy = forgery.payload("noisy").starts_with('\1'),
+  const std::string method = forgery.payload("problem/method/name") + forgery.payload("method");
+  const std::string noisy = forgery.payload("problem/noisy") + forgery.payload("noisy");
+  const natevo::Options options{.method = std::string_view(method),
+                                .noisy = noisy.starts_with('\1'),
                                 .max_evals = 100,
-                                .checkpoint = folder / "run"};
+                                .checkpoint = folder / "run",
+                                .verify = false};
   support::write(options.checkpoint, support::sealed(std::string(body)));
   try {
     natevo::minimize(support::sphere, {3, 3}, options);

@@ -164,12 +164,66 @@ static void test_misuse(void) {
   natevo_destroy(optimizer);
 }
 
+/* The least of (x0 - 1)^2 + (x1 - 1)^2 + (x2 - 1)^2 with x0 >= 2 and x1 + x2 <= 0 is 3. */
+static void test_outcomes(void) {
+  static const double row[DIMENSION] = {0, 1, 1};
+  static const double most = 0;
+  static double points[MOST_ROWS * DIMENSION];
+  static double outputs[MOST_ROWS][DIMENSION + 1];
+  static natevo_outcome outcomes[MOST_ROWS];
+  natevo_optimizer* optimizer =
+      create((natevo_options){.linear = row, .linear_high = &most, .linear_count = 1});
+  double residuals[DIMENSION];
+  CHECK_OK(natevo_residuals(optimizer, residuals, DIMENSION));
+  CHECK(isnan(residuals[0]));
+  for (int generation = 0; generation < 2000 && !natevo_stop(optimizer); ++generation) {
+    const size_t rows = natevo_popsize(optimizer);
+    if (rows > MOST_ROWS) abort();
+    CHECK_OK(natevo_ask(optimizer, 0, rows, points));
+    for (size_t k = 0; k < rows; ++k) {
+      for (size_t i = 0; i < DIMENSION; ++i) outputs[k][i] = points[k * DIMENSION + i] - 1;
+      outputs[k][DIMENSION] = points[k * DIMENSION] - 2;
+      outcomes[k] = (natevo_outcome){.residuals = outputs[k],
+                                     .residual_count = DIMENSION,
+                                     .inequalities = &outputs[k][DIMENSION],
+                                     .inequality_count = 1};
+    }
+    if (generation == 3) {
+      outcomes[0].residual_count = 2;
+      CHECK_ERROR(NATEVO_BAD_ARGUMENT, "2 residuals",
+                  natevo_tell_outcomes(optimizer, outcomes, rows));
+      outcomes[0].residual_count = DIMENSION;
+    }
+    CHECK_OK(natevo_tell_outcomes(optimizer, outcomes, rows));
+  }
+  const natevo_summary summary = run(optimizer, sphere, 0, NULL);
+  CHECK(summary.success && fabs(summary.fun - 3) < 1e-6 && summary.violation <= 1e-8);
+  CHECK_OK(natevo_residuals(optimizer, residuals, DIMENSION));
+  CHECK(fabs(residuals[0] - 1) < 1e-3 && fabs(residuals[1] + 1) < 1e-3);
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "count is 2", natevo_residuals(optimizer, residuals, 2));
+  natevo_destroy(optimizer);
+}
+
+/* A program that was built against the first header has shorter structs. */
+static void test_earlier_structs(void) {
+  const natevo_options options = {.size = offsetof(natevo_options, seed) + sizeof(uint64_t),
+                                  .linear_count = 99};
+  natevo_summary summary = {.size = offsetof(natevo_summary, violation), .violation = -1};
+  natevo_optimizer* optimizer = NULL;
+  CHECK_OK(natevo_create(x0, DIMENSION, &options, &optimizer));
+  CHECK_OK(natevo_result(optimizer, &summary, NULL));
+  CHECK(summary.status == NATEVO_RUNNING && summary.violation == -1);
+  natevo_destroy(optimizer);
+}
+
 int main(void) {
   CHECK(strlen(natevo_last_error()) == 0);
   test_defaults();
   test_options();
   test_nothing_but_failures();
   test_checkpoints();
+  test_outcomes();
+  test_earlier_structs();
   test_misuse();
   printf("%d checks, %d failed\n", checks, failures);
   return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -57,13 +57,19 @@ typedef struct natevo_options {
   int threads;
   bool maximize;
   bool noisy;
-  /** Zero is a value for the last three fields, so each counts only if its flag is set. */
+  /** Zero is a value for target, restarts and seed, so each counts only if its flag is set. */
   bool has_target;
   bool has_restarts;
   bool has_seed;
   double target;
   int64_t restarts;
   uint64_t seed;
+  /** Asks that linear_low <= linear x <= linear_high, for a row-major matrix of linear_count rows.
+   * Either of the limits may be NULL. */
+  const double* linear;
+  const double* linear_low;
+  const double* linear_high;
+  size_t linear_count;
 } natevo_options;
 
 /** The fields of natevo::Summary (result.hpp). */
@@ -81,7 +87,20 @@ typedef struct natevo_summary {
   /** Both last until the next natevo_result or natevo_destroy on the optimiser. */
   const char* method;
   const char* message;
+  double violation;
 } natevo_summary;
+
+/** All that one simulation gives: natevo::Outcome (outcome.hpp). `value` counts only without
+ * residuals. A point is feasible where the inequalities are >= 0 and the equalities are 0. */
+typedef struct natevo_outcome {
+  double value;
+  const double* residuals;
+  size_t residual_count;
+  const double* inequalities;
+  size_t inequality_count;
+  const double* equalities;
+  size_t equality_count;
+} natevo_outcome;
 
 typedef struct natevo_optimizer natevo_optimizer;
 
@@ -99,11 +118,16 @@ size_t natevo_popsize(const natevo_optimizer* optimizer);
 natevo_error natevo_ask(natevo_optimizer* optimizer, size_t first, size_t count, double* points);
 /** Takes a value for each row of the generation. NaN or +inf marks a failed evaluation. */
 natevo_error natevo_tell(natevo_optimizer* optimizer, const double* values, size_t count);
+/** The same with residuals or constraints. The first outcome fixes how many there are. */
+natevo_error natevo_tell_outcomes(natevo_optimizer* optimizer, const natevo_outcome* outcomes,
+                                  size_t count);
 /** Whether the run should end; true for NULL. natevo_result says why. */
 bool natevo_stop(const natevo_optimizer* optimizer);
 
 /** `x` gets the best point, or NaNs if there is none. `summary` and `x` may each be NULL. */
 natevo_error natevo_result(natevo_optimizer* optimizer, natevo_summary* summary, double* x);
+/** The `count` residuals of the best point, or NaNs if there are none. */
+natevo_error natevo_residuals(const natevo_optimizer* optimizer, double* residuals, size_t count);
 
 /** Replaces the file atomically. C++ and Python use the same format. */
 natevo_error natevo_save(const natevo_optimizer* optimizer, const char* path);

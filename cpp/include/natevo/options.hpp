@@ -40,7 +40,7 @@ struct Coefficient {
 /// Asks that low <= function(x) <= high; equal ends make an equality. With ask and tell the
 /// function may be left empty, and its values passed to tell.
 struct Constraint {
-  std::function<double(std::span<const double>)> function;
+  std::function<double(std::span<const double>)> function{};
   double low = 0;
   double high = std::numeric_limits<double>::infinity();
   /// In place of a function: the sum of these terms. The search then knows the constraint exactly,

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstddef>
+#include <cstring>
 #include <typeinfo>
 
 #include "natevo/natevo.h"
@@ -56,15 +58,45 @@ Pointee* given(Pointee* pointer, std::string_view name) {
   return pointer;
 }
 
-/// Once a struct grows, this must also take the sizes of its earlier versions.
+/// A program that was built against an earlier header has only the first fields.
 template <class Struct>
-void check_version(const Struct& fields, std::string_view name) {
-  detail::require(fields.size == sizeof fields, name, fields.size,
-                  detail::text(sizeof fields, ", the size of the struct in this natevo"));
+void check_version(const Struct& fields, std::string_view name, std::size_t first_size) {
+  detail::require(fields.size >= first_size && fields.size <= sizeof fields, name, fields.size,
+                  detail::text("the size of the struct, which in this natevo is ", sizeof fields));
 }
 
-Options convert(const natevo_options& from, std::size_t dimension) {
-  check_version(from, "options.size");
+std::vector<Constraint> linear_constraints(const natevo_options& from, std::size_t dimension) {
+  detail::require(from.linear_count <= std::size_t{detail::most_constraints},
+                  "options.linear_count", from.linear_count,
+                  detail::text("at most ", detail::most_constraints));
+  std::vector<Constraint> constraints(from.linear_count);
+  for (std::size_t k = 0; k < constraints.size(); ++k) {
+    const double* row = given(from.linear, "options.linear") + k * dimension;
+    constraints[k].low = from.linear_low != nullptr ? from.linear_low[k] : -HUGE_VAL;
+    constraints[k].high = from.linear_high != nullptr ? from.linear_high[k] : HUGE_VAL;
+    // Without any term it would pass for a function.
+    for (std::size_t i = 0; i < dimension; ++i) {
+      if (row[i] != 0 || i == 0) constraints[k].coefficients.push_back({i, row[i]});
+    }
+  }
+  return constraints;
+}
+
+Outcome convert(const natevo_outcome& from) {
+  const auto numbers = [](const double* data, std::size_t count, std::string_view name) {
+    detail::require(count <= std::size_t{detail::most_residuals}, name, count, "fewer");
+    return count == 0 ? std::vector<double>() : std::vector(given(data, name), data + count);
+  };
+  return {.value = from.residual_count == 0 ? std::optional(from.value) : std::nullopt,
+          .residuals = numbers(from.residuals, from.residual_count, "residuals"),
+          .inequalities = numbers(from.inequalities, from.inequality_count, "inequalities"),
+          .equalities = numbers(from.equalities, from.equality_count, "equalities")};
+}
+
+Options convert(const natevo_options& theirs, std::size_t dimension) {
+  check_version(theirs, "options.size", offsetof(natevo_options, seed) + sizeof theirs.seed);
+  natevo_options from{};
+  std::memcpy(&from, &theirs, theirs.size);
   Options to{.maximize = from.maximize, .noisy = from.noisy};
   if (from.method != nullptr) to.method = from.method;
   if (from.sigma0 != nullptr) to.sigma0.values.assign(from.sigma0, from.sigma0 + dimension);
@@ -73,6 +105,7 @@ Options convert(const natevo_options& from, std::size_t dimension) {
     if (from.low != nullptr) to.bounds[i].low = from.low[i];
     if (from.high != nullptr) to.bounds[i].high = from.high[i];
   }
+  to.constraints = linear_constraints(from, dimension);
   if (from.max_evals != 0) to.max_evals = from.max_evals;
   if (from.max_time != 0) to.max_time = from.max_time;
   if (from.popsize != 0) to.popsize = from.popsize;
@@ -95,7 +128,16 @@ natevo_summary convert(const Summary& from) {
           .status = static_cast<natevo_status>(from.status),
           .success = from.success,
           .method = from.method.c_str(),
-          .message = from.message.c_str()};
+          .message = from.message.c_str(),
+          .violation = from.violation};
+}
+
+/// NaNs stand for numbers that the run does not have.
+void copy_out(const std::vector<double>& numbers, double* out, std::size_t count) {
+  detail::require(numbers.empty() || count == numbers.size(), "count", count,
+                  detail::text(numbers.size()));
+  std::fill_n(out, count, std::nan(""));
+  std::ranges::copy(numbers, out);
 }
 
 }  // namespace
@@ -138,6 +180,18 @@ natevo_error natevo_tell(natevo_optimizer* optimizer, const double* values, size
       [&] { given(optimizer, "optimizer")->search.tell({given(values, "values"), count}); });
 }
 
+natevo_error natevo_tell_outcomes(natevo_optimizer* optimizer, const natevo_outcome* outcomes,
+                                  size_t count) {
+  return guarded([&] {
+    Optimizer& search = given(optimizer, "optimizer")->search;
+    detail::require(count == search.popsize(), "count", count, "the population size");
+    std::vector<Outcome> converted;
+    for (const natevo_outcome& outcome : std::span(given(outcomes, "outcomes"), count))
+      converted.push_back(convert(outcome));
+    search.tell(converted);
+  });
+}
+
 bool natevo_stop(const natevo_optimizer* optimizer) {
   bool stop = true;
   guarded([&] { stop = given(optimizer, "optimizer")->search.stop().has_value(); });
@@ -148,13 +202,22 @@ natevo_error natevo_result(natevo_optimizer* optimizer, natevo_summary* summary,
   return guarded([&] {
     const Optimizer& search = given(optimizer, "optimizer")->search;
     if (summary != nullptr) {
-      check_version(*summary, "summary.size");
+      check_version(*summary, "summary.size", offsetof(natevo_summary, violation));
       optimizer->summary = search.summary();
-      *summary = convert(optimizer->summary);
+      natevo_summary whole = convert(optimizer->summary);
+      whole.size = summary->size;
+      std::memcpy(summary, &whole, whole.size);
     }
     if (x != nullptr && !search.best(std::span(x, search.dimension()))) {
       std::fill_n(x, search.dimension(), std::nan(""));
     }
+  });
+}
+
+natevo_error natevo_residuals(const natevo_optimizer* optimizer, double* residuals, size_t count) {
+  return guarded([&] {
+    copy_out(given(optimizer, "optimizer")->search.residuals(), given(residuals, "residuals"),
+             count);
   });
 }
 

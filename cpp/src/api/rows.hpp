@@ -28,7 +28,9 @@ inline void call_constraints(const std::vector<Constraint>& constraints, std::sp
     // The run computes the linear ones.
     if (!constraints[k].coefficients.empty()) continue;
     if (!constraints[k].function)
-      reject("constraint ", k, " has no function, so its values must be passed to tell");
+      reject("constraint ", k,
+             " has no function, so its values must be passed to tell (an Outcome's own constraints "
+             "are not declared)");
     out[k] = constraints[k].function(x);
   }
 }

@@ -1,6 +1,7 @@
 #include "evaluation/ledger.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "shared/fields.hpp"
 
@@ -58,7 +59,8 @@ std::vector<double> Ledger::pending_points() const {
 
 void Ledger::compare_with_source(std::vector<double> saved) {
   const std::vector<double> drawn = pending_points();
-  if (saved == drawn) return;
+  const auto bits = [](double x) { return std::bit_cast<std::uint64_t>(x); };
+  if (std::ranges::equal(saved, drawn, {}, bits, bits)) return;
   const auto is_finite = [](double x) { return std::isfinite(x); };
   expect_consistent(saved.size() == drawn.size() && std::ranges::all_of(saved, is_finite),
                     "points");
