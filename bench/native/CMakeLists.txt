@@ -12,3 +12,11 @@ endif()
 
 add_executable(generation generation.cpp)
 target_link_libraries(generation PRIVATE natevo::natevo)
+
+# These need the library's private headers, so an installed copy has none.
+foreach(set baseline avx2 avx512)
+  if(TARGET natevo_${set})
+    add_executable(time_kernels_${set} EXCLUDE_FROM_ALL kernels.cpp)
+    target_link_libraries(time_kernels_${set} PRIVATE natevo_${set} natevo::natevo)
+  endif()
+endforeach()

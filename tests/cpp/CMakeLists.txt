@@ -39,6 +39,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   target_link_options(fuzz_checkpoint PRIVATE -fsanitize=fuzzer)
 endif()
 
+include(kernels.cmake)
+
 # The rest is about the library as it ships, and a build for debugging has nothing to add.
 if(NATEVO_DEBUG_KERNELS)
   return()
@@ -52,11 +54,7 @@ if(library_type STREQUAL "STATIC_LIBRARY" AND NOT APPLE)
     -DLIBRARY=$<TARGET_FILE:natevo::natevo> -P ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.cmake)
 endif()
 
-include(CheckCXXSourceRuns)
-if(NOT CMAKE_CROSSCOMPILING)
-  check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"avx2\"); }" cpu_has_avx2)
-endif()
-if(cpu_has_avx2)
+if(cpu_runs_avx2)
   find_path(EIGEN3_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 REQUIRED)
   # At -O0 nothing is inlined, so the linker is offered the application's copy of every function.
   foreach(name own_eigen own_eigen_avx2)

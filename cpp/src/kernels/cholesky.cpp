@@ -1,9 +1,10 @@
 #include "kernels/cholesky.hpp"
 
+#include <Eigen/Cholesky>
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/product.hpp"
+#include "kernels/thin_product.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 namespace {
@@ -17,8 +18,14 @@ using ConstColumns = Eigen::Map<const Eigen::MatrixXd>;
 void subtract_rows(MatrixMap& M, Index from, Index top, Index bottom, Index width) {
   if (from == top) return;
   const auto done = M.block(from, top, top - from, width - top);
-  multiply(M.block(top, top, bottom - top, width - top), done.leftCols(bottom - top).transpose(),
-           done, -1, 1);
+  multiply_thin({M.block(top, top, bottom - top, width - top),
+                 done.leftCols(bottom - top).transpose(), done, -1, 1});
+}
+
+bool factorize(MatrixMap F) {
+  if (suits_elimination(F.rows())) return eliminate(F, 0, F.rows(), F.cols());
+  Columns lower(F.data(), F.rows(), F.rows());
+  return Eigen::LLT<Eigen::Ref<Eigen::MatrixXd>>(lower).info() == Eigen::Success;
 }
 
 }  // namespace
@@ -45,18 +52,14 @@ bool eliminate(MatrixMap M, Index first, Index last, Index width) {
 }
 
 void back_substitute(const ConstMatrixMap& M, VectorMap x) {
-  for (Index i = x.size() - 1; i >= 0; --i) {
-    const Index rest = x.size() - 1 - i;
-    x[i] = (x[i] - M.row(i).segment(i + 1, rest).dot(x.tail(rest))) / M(i, i);
-  }
+  M.topLeftCorner(x.size(), x.size()).triangularView<Eigen::Upper>().solveInPlace(x);
 }
 
 bool cholesky(MatrixMap F) {
   const Vector diagonal = F.diagonal();
   // A pivot this small beside its own diagonal entry is rounding error. NaN fails the test too.
   constexpr double least_pivot = 2e-13;
-  return eliminate(F, 0, F.rows(), F.cols()) &&
-         (F.diagonal().array().square() > least_pivot * diagonal.array()).all();
+  return factorize(F) && (F.diagonal().array().square() > least_pivot * diagonal.array()).all();
 }
 
 bool solve(double* F, Index p, double* b) {

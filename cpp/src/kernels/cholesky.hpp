@@ -7,8 +7,11 @@ namespace natevo::detail::NATEVO_ISA {
 /// Cholesky's method on rows `first` to `last` of M = [K B], whose earlier rows are done. With all
 /// rows done, M is [R R'^-1 B] for K = R'R. It uses the first `width` columns of M, spoils entries
 /// below the diagonal, and returns false if K is not positive definite. Unlike Eigen's LLT it can
-/// stop halfway and carry B along, and it runs on the products of product.hpp.
+/// stop halfway and carry B along.
 bool eliminate(MatrixMap M, Index first, Index last, Index width);
+
+/// The sizes at which bench/native/kernels.cpp finds it 1.25 times as fast as Eigen's LLT.
+constexpr bool suits_elimination(Index rows) { return rows >= 48 && rows <= 256; }
 
 /// x = R^-1 x, for the R at the top left of M.
 void back_substitute(const ConstMatrixMap& M, VectorMap x);

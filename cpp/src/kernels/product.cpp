@@ -2,241 +2,96 @@
 
 #include <algorithm>
 
+#include "kernels/thin_product.hpp"
 #include "shared/parallel.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 namespace {
 
-namespace simd = Eigen::internal;
-using Packet = simd::packet_traits<double>::type;
-template <class P>
-constexpr Index lanes_of = simd::unpacket_traits<P>::size;
-constexpr Index lanes = lanes_of<Packet>;
+template <class Dense>
+using View = Eigen::Map<Dense, Eigen::Unaligned, Eigen::OuterStride<>>;
 
-// A tile of C stays in registers: 24 of AVX-512's 32, or 12 of the others' 16.
-constexpr Index tile_rows = 6;
-constexpr Index tile_packets = lanes == 8 ? 4 : 2;
-constexpr Index dot_rows = lanes == 8 ? 4 : 3;
-constexpr Index dot_columns = lanes == 8 ? 6 : 4;
+View<Matrix> view(Rows<double> m) {
+  return {m.data, m.rows, m.columns, Eigen::OuterStride<>(m.stride)};
+}
 
-struct Product {
-  Rows<double> C;
-  Strided A;
-  Rows<const double> B;
-  double alpha, beta;
-  bool upper_only;
-};
+View<const Matrix> view(Rows<const double> m) {
+  return {m.data, m.rows, m.columns, Eigen::OuterStride<>(m.stride)};
+}
 
-/// A block of the product: rows of C, columns of C, and terms of the sum.
-struct Part {
-  Index top, bottom, left, right, first_term, last_term;
-};
-
-/// The processor does not fetch ahead for so many rows when each has a page of its own.
-constexpr Index page = 4096 / sizeof(double);
-
-/// Asks for what the tile at `top` needs of C in the next strip, and for its share of B there.
-[[gnu::always_inline]] inline void fetch_next_strip(const Product& p, const Part& part, Index top) {
-  const Index end = std::min(part.right + tile_packets * lanes, p.C.columns);
-  const auto fetch = [&](const double* row) {
-    for (Index j = part.right; j < end; j += 8) __builtin_prefetch(row + j, 0, 2);
-  };
-  for (Index i = top; i < std::min(top + tile_rows, part.bottom); ++i)
-    fetch(p.C.data + i * p.C.stride);
-  const Index tiles = ceil_divide(part.bottom - part.top, tile_rows);
-  for (Index k = part.first_term + (top - part.top) / tile_rows; k < part.last_term; k += tiles) {
-    fetch(p.B.data + k * p.B.stride);
+/// With beta = 0, C may hold anything, even NaN.
+void scale(View<Matrix> C, double beta) {
+  if (beta == 0) {
+    C.setZero();
+  } else if (beta != 1) {
+    C *= beta;
   }
 }
 
-/// The part's columns must need `packets` packets. A ragged edge costs no masks and no scalar
-/// loop: the last packet overlaps its neighbour, and a row past the end repeats the last one.
-template <class P, Index packets>
-void multiply_strip(const Product& p, const Part& part) {
-  const Index last_offset = part.right - part.left - lanes_of<P>;
-  const auto offset = [&](Index v) { return v + 1 == packets ? last_offset : v * lanes_of<P>; };
-  const double beta = part.first_term == 0 ? p.beta : 1.0;
-
-  for (Index top = part.top; top < part.bottom; top += tile_rows) {
-    const Index height = std::min(tile_rows, part.bottom - top);
-    const double* a[tile_rows];
-    P sums[tile_rows][packets];
-#pragma GCC unroll 8
-    for (Index i = 0; i < tile_rows; ++i) {
-      a[i] = p.A.data + (top + std::min(i, height - 1)) * p.A.row_stride;
-#pragma GCC unroll 8
-      for (Index v = 0; v < packets; ++v) sums[i][v] = simd::pset1<P>(0.0);
-    }
-    if (p.B.stride >= page || p.C.stride >= page) fetch_next_strip(p, part, top);
-    for (Index k = part.first_term; k < part.last_term; ++k) {
-      const double* row = p.B.data + k * p.B.stride + part.left;
-      P b[packets];
-#pragma GCC unroll 8
-      for (Index v = 0; v < packets; ++v) b[v] = simd::ploadu<P>(row + offset(v));
-#pragma GCC unroll 8
-      for (Index i = 0; i < tile_rows; ++i) {
-        const P factor = simd::pset1<P>(a[i][k * p.A.column_stride]);
-#pragma GCC unroll 8
-        for (Index v = 0; v < packets; ++v) sums[i][v] = simd::pmadd(factor, b[v], sums[i][v]);
-      }
-    }
-    const P new_weight = simd::pset1<P>(p.alpha);
-    const P old_weight = simd::pset1<P>(beta);
-    double* const corner = p.C.data + top * p.C.stride + part.left;
-    const Index stride = p.C.stride;
-#pragma GCC unroll 8
-    for (Index i = 0; i < tile_rows; ++i) {
-      if (i >= height) break;
-      double* row = corner + i * stride;
-      P result[packets];
-#pragma GCC unroll 8
-      for (Index v = 0; v < packets; ++v) {
-        result[v] = simd::pmul(new_weight, sums[i][v]);
-        if (beta != 0) {
-          result[v] = simd::pmadd(old_weight, simd::ploadu<P>(row + offset(v)), result[v]);
-        }
-      }
-#pragma GCC unroll 8
-      for (Index v = 0; v < packets; ++v) simd::pstoreu(row + offset(v), result[v]);
-    }
-  }
+/// The side of equal tiles that cover `size`, in whole cache lines.
+Index tile_side(Index size) {
+  constexpr Index longest = 384;
+  return ceil_divide(ceil_divide(size, ceil_divide(size, longest)), 8) * 8;
 }
 
-/// Picks the widest packets that fit the part, and as few of them as cover it.
-template <class P, Index packets>
-void multiply_columns(const Product& p, const Part& part) {
-  const Index width = part.right - part.left;
-  if constexpr (packets > 1) {
-    if (width <= (packets - 1) * lanes_of<P>) return multiply_columns<P, packets - 1>(p, part);
-  } else if constexpr (lanes_of<P> > 1) {
-    using Half =
-        std::conditional_t<lanes_of<P> == 2, double, typename simd::unpacket_traits<P>::half>;
-    if (width < lanes_of<P>) return multiply_columns<Half, 2>(p, part);
-  }
-  multiply_strip<P, packets>(p, part);
-}
-
-void multiply_part(const Product& p, Part part) {
-  constexpr Index strip = tile_packets * lanes;
-  const Index bottom = part.bottom;
-  if (p.upper_only) part.left = std::max(part.left, part.top);
-  for (const Index end = part.right; part.left < end; part.left = part.right) {
-    const Index rest = end - part.left;
-    // A last strip of one packet would leave most of the registers idle.
-    const bool share = rest > strip && rest <= strip + lanes;
-    part.right = part.left + (share ? strip - lanes : std::min(rest, strip));
-    if (p.upper_only) part.bottom = std::min(bottom, part.right);
-    multiply_columns<Packet, tile_packets>(p, part);
-  }
-}
-
-void dot_tile(const double* const (&a)[dot_rows], const double* const (&b)[dot_columns],
-              Index length, double (&out)[dot_rows][dot_columns]) {
-  Packet sums[dot_rows][dot_columns];
-#pragma GCC unroll 8
-  for (auto& row : sums) {
-#pragma GCC unroll 8
-    for (Packet& sum : row) sum = simd::pset1<Packet>(0.0);
-  }
-  const auto add = [&](Index k, auto keep) __attribute__((always_inline)) {
-    Packet left[dot_rows];
-#pragma GCC unroll 8
-    for (Index i = 0; i < dot_rows; ++i) left[i] = keep(simd::ploadu<Packet>(a[i] + k));
-#pragma GCC unroll 8
-    for (Index j = 0; j < dot_columns; ++j) {
-      const Packet right = simd::ploadu<Packet>(b[j] + k);
-#pragma GCC unroll 8
-      for (Index i = 0; i < dot_rows; ++i) sums[i][j] = simd::pmadd(left[i], right, sums[i][j]);
-    }
-  };
-  Index k = 0;
-  for (; k + lanes <= length; k += lanes) add(k, [](const Packet& all) { return all; });
-  if (k < length) {
-    // The last packet overlaps the one before; the lanes that were counted there are cleared.
-    const Packet fresh =
-        simd::pcmp_le(simd::pset1<Packet>(real(k)), simd::plset<Packet>(real(length - lanes)));
-    add(length - lanes, [&](const Packet& all) { return simd::pand(all, fresh); });
-  }
-#pragma GCC unroll 8
-  for (Index i = 0; i < dot_rows; ++i) {
-#pragma GCC unroll 8
-    for (Index j = 0; j < dot_columns; ++j) out[i][j] = simd::predux(sums[i][j]);
-  }
-}
-
-void multiply_blocks(const Product& p, int threads) {
+/// One Eigen product for each tile of C. The tiles depend on the shape alone, not on the threads.
+template <class Left>
+void multiply_tiles(const Product& p, const Left& A, int threads) {
   const Index rows = p.C.rows;
   const Index columns = p.C.columns;
-  const Index terms = p.A.columns;
-  // A strip of B, `depth` rows long, stays in the first cache while `height` rows of C pass it.
-  constexpr Index height = 8 * tile_rows;
-  constexpr Index depth = 128;
-  constexpr Index width = 256;
-  if (rows <= height && terms <= depth && columns <= width) {
-    multiply_part(p, {0, rows, 0, columns, 0, terms});
-    return;
-  }
-  // Each task takes several heights, so that a panel of B comes from memory once for all of them.
-  constexpr Index task_rows = 4 * height;
+  const Index height = tile_side(rows);
+  const Index width = p.upper_only ? height : tile_side(columns);
   const Index across = ceil_divide(columns, width);
-  const double nanoseconds = real(rows) * real(columns) * real(terms) / 32;
-  parallel_for(
-      ceil_divide(rows, task_rows) * across, threads_for(nanoseconds, threads), [&](Index task) {
-        const Index first = task / across * task_rows;
-        const Index left = task % across * width;
-        const Index right = std::min(left + width, columns);
-        for (Index k = 0; k == 0 || k < terms; k += depth) {
-          for (Index top = first; top < std::min(first + task_rows, rows); top += height) {
-            multiply_part(
-                p, {top, std::min(top + height, rows), left, right, k, std::min(k + depth, terms)});
-          }
-        }
-      });
+  const double nanoseconds = real(rows) * real(columns) * real(A.cols()) / 32;
+  parallel_for(ceil_divide(rows, height) * across, threads_for(nanoseconds, threads),
+               [&](Index task) {
+                 const Index top = task / across * height;
+                 const Index left = task % across * width;
+                 if (p.upper_only && left < top) return;
+                 View<Matrix> tile = view(Rows<double>(view(p.C).block(
+                     top, left, std::min(height, rows - top), std::min(width, columns - left))));
+                 scale(tile, p.beta);
+                 const View<const Matrix> B = view(p.B);
+                 const auto product =
+                     p.alpha * A.middleRows(top, tile.rows()) * B.middleCols(left, tile.cols());
+                 if (p.upper_only && left == top) {
+                   tile.triangularView<Eigen::Upper>() += product;
+                 } else {
+                   tile.noalias() += product;
+                 }
+               });
+}
+
+void multiply_any(const Product& p, int threads) {
+  const Strided& A = p.A;
+  if (is_thin(p) || A.columns == 0 || p.C.columns == 0) {
+    multiply_thin(p, threads);
+  } else if (A.column_stride == 1) {
+    const Eigen::OuterStride<> stride(A.row_stride);
+    multiply_tiles(p, View<const Matrix>(A.data, A.rows, A.columns, stride), threads);
+  } else {
+    const Eigen::OuterStride<> stride(A.column_stride);
+    multiply_tiles(p, View<const Eigen::MatrixXd>(A.data, A.rows, A.columns, stride), threads);
+  }
 }
 
 }  // namespace
 
 void multiply(Rows<double> C, Strided A, Rows<const double> B, double alpha, double beta,
               int threads) {
-  multiply_blocks({C, A, B, alpha, beta, false}, threads);
+  multiply_any({C, A, B, alpha, beta, false}, threads);
 }
 
 void multiply_upper(Rows<double> C, Strided A, Rows<const double> B, double alpha, double beta,
                     int threads) {
-  multiply_blocks({C, A, B, alpha, beta, true}, threads);
+  multiply_any({C, A, B, alpha, beta, true}, threads);
 }
 
 void multiply_transposed(Rows<double> C, Rows<const double> A, Rows<const double> B, double alpha,
                          double beta) {
-  for (Index top = 0; top < C.rows; top += dot_rows) {
-    const Index height = std::min(dot_rows, C.rows - top);
-    const double* a[dot_rows];
-    for (Index i = 0; i < dot_rows; ++i) a[i] = A.data + (top + std::min(i, height - 1)) * A.stride;
-    for (Index left = 0; left < C.columns; left += dot_columns) {
-      const Index width = std::min(dot_columns, C.columns - left);
-      const double* b[dot_columns];
-      for (Index j = 0; j < dot_columns; ++j) {
-        b[j] = B.data + (left + std::min(j, width - 1)) * B.stride;
-      }
-      double dots[dot_rows][dot_columns];
-      if (A.columns >= lanes) {
-        dot_tile(a, b, A.columns, dots);
-      } else {
-        for (Index i = 0; i < height; ++i) {
-          for (Index j = 0; j < width; ++j) {
-            dots[i][j] = 0;
-            for (Index k = 0; k < A.columns; ++k) dots[i][j] += a[i][k] * b[j][k];
-          }
-        }
-      }
-      for (Index i = 0; i < height; ++i) {
-        double* row = C.data + (top + i) * C.stride + left;
-        for (Index j = 0; j < width; ++j) {
-          row[j] = alpha * dots[i][j] + (beta == 0 ? 0.0 : beta * row[j]);
-        }
-      }
-    }
-  }
+  if (suits_dots(A.rows, A.columns)) return multiply_by_dots(C, A, B, alpha, beta);
+  scale(view(C), beta);
+  view(C).noalias() += alpha * view(A) * view(B).transpose();
 }
 
 }  // namespace natevo::detail::NATEVO_ISA

@@ -1,13 +1,12 @@
-// Matrix products on Eigen's SIMD packets. Eigen's own product first copies both operands into
-// packed panels, which pays for huge square matrices. Here one side is mostly a population of ten
-// or twenty, and the copy would cost more than the arithmetic.
+// Matrix products: Eigen's, or for a few shapes those of thin_product.hpp. Methods call these
+// functions, so that Eigen's product is compiled once and can use threads.
 #pragma once
 
 #include "kernels/eigen.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 
-/// Any matrix in memory: a block, a map or a transpose.
+/// A matrix in memory whose rows or columns are contiguous: a block, a map or a transpose.
 struct Strided {
   const double* data;
   Index rows, columns, row_stride, column_stride;
@@ -36,7 +35,8 @@ struct Rows {
 void multiply(Rows<double> C, Strided A, Rows<const double> B, double alpha = 1, double beta = 0,
               int threads = 1);
 
-/// The same for the upper triangle of C alone. It may overwrite entries below the diagonal.
+/// The same for the upper triangle of a square C alone. It may overwrite entries below the
+/// diagonal.
 void multiply_upper(Rows<double> C, Strided A, Rows<const double> B, double alpha = 1,
                     double beta = 0, int threads = 1);
 

@@ -1,11 +1,11 @@
 // NES whose sampled-Fisher solve runs over an archive of recent evaluations. Each generation takes
 // a rank step, then a step on the fitted model, as far as the model has earned trust. The parts are
 // in archive/, and docs/archive-nes.md has the method on a page.
-#include <Eigen/LU>
 #include <algorithm>
 #include <cmath>
 
 #include "kernels/exponential.hpp"
+#include "kernels/inverse.hpp"
 #include "kernels/spectrum.hpp"
 #include "methods/archive/chart.hpp"
 #include "methods/archive/model.hpp"
@@ -54,7 +54,7 @@ class ArchiveNes final : public DenseStrategy {
       Z.row(0) = newton_z;
     } else if (repeats_a_point()) {
       Y.row(0) = (archive_points().bottomRows<1>().transpose().array() - m) / (sigma * scale);
-      inverse = Bt.inverse();
+      invert(Bt, inverse);
       Z.row(0) = inverse.transpose() * Y.row(0).transpose();
     } else {
       return;
@@ -152,7 +152,7 @@ class ArchiveNes final : public DenseStrategy {
     positions = archive_points();
     chart.locate(positions);
     positions.array().rowwise() *= (sigma * scale).inverse().transpose().eval();
-    inverse = Bt.inverse();
+    invert(Bt, inverse);
     points.resize(n, d);
     multiply(points, positions, inverse, 1, 0, threads);
     const Matrix A = Bt * (chart.slope * scale / units).matrix().asDiagonal();

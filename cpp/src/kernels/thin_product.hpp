@@ -1,0 +1,54 @@
+// Products with a short side, such as a population of ten or twenty. Eigen first copies both
+// operands into packed panels, and here the copy is a large part of the work.
+// bench/native/kernels.cpp times both ways, and these kernels take the kinds of shape where they
+// are about 1.25 times as fast or more.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/product.hpp"
+
+namespace natevo::detail::NATEVO_ISA {
+
+/// The doubles in a vector register.
+#ifdef __AVX512F__
+constexpr Index lanes = 8;
+#elif defined(__AVX__)
+constexpr Index lanes = 4;
+#else
+constexpr Index lanes = 2;
+#endif
+
+/// C = alpha A B + beta C. With `upper_only`, entries below the diagonal end up undefined.
+struct Product {
+  Rows<double> C;
+  Strided A;
+  Rows<const double> B;
+  double alpha = 1, beta = 0;
+  bool upper_only = false;
+};
+
+inline bool is_thin(const Product& p) {
+  const Index rows = p.C.rows;
+  const Index columns = p.C.columns;
+  const Index terms = p.A.columns;
+  if (rows <= 18 || (p.upper_only && rows <= 40)) return true;
+  // The wider the registers, the more the copy counts.
+  if (lanes < 8) return false;
+  const bool narrow = columns <= 64 && std::max(rows, terms) >= 4 * columns;
+  const bool beyond_cache = columns >= 2048 && std::min(rows, terms) <= 48;
+  return rows <= 24 || narrow || beyond_cache;
+}
+
+/// Right for any shape.
+void multiply_thin(const Product& p, int threads = 1);
+
+constexpr bool suits_dots(Index rows, Index terms) {
+  return rows <= 32 && terms >= std::max(4 * rows, lanes) && terms <= 256;
+}
+
+/// C = alpha A B' + beta C, where A and B have at least `lanes` columns.
+void multiply_by_dots(Rows<double> C, Rows<const double> A, Rows<const double> B, double alpha = 1,
+                      double beta = 0);
+
+}  // namespace natevo::detail::NATEVO_ISA

@@ -1,0 +1,15 @@
+# The kernels are tested through their private headers, so only in the library's own build.
+include(CheckCXXSourceRuns)
+set(cpu_runs_baseline TRUE)
+if(NOT CMAKE_CROSSCOMPILING)
+  check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"avx2\"); }" cpu_runs_avx2)
+  check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"avx512vl\"); }" cpu_runs_avx512)
+endif()
+
+foreach(set baseline avx2 avx512)
+  if(TARGET natevo_${set} AND cpu_runs_${set})
+    add_executable(kernels_${set} kernels.cpp)
+    target_link_libraries(kernels_${set} PRIVATE natevo_${set})
+    add_test(NAME kernels_${set} COMMAND kernels_${set})
+  endif()
+endforeach()
