@@ -49,9 +49,10 @@ Spread GaussianStrategy<Scalar>::survey() {
           b(scale) *= (narrowest / sd).max(Scalar{1});
           sd = sd.max(narrowest);
         }
+        // Eigen 3.4.1 cannot compile max() of a segment.
+        const auto finest = (rounding * b(m).abs()).cwiseMax(b(resolution_));
         // Sums carry NaN along, which a maximum need not.
-        return totals(sd.sum(), (sd / (rounding * b(m).abs()).max(b(resolution_))).maxCoeff(),
-                      (b(m).abs() + sd).sum());
+        return totals(sd.sum(), (sd / finest).maxCoeff(), (b(m).abs() + sd).sum());
       },
       [](const auto& a, const auto& b) {
         return totals(a[0] + b[0], std::max(a[1], b[1]), a[2] + b[2]);
