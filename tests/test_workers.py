@@ -207,7 +207,7 @@ def test_quick_calls_do_not_put_slow_points_on_one_worker(monkeypatch, quick):
         sizes = []
 
         def submit(function, task):
-            sizes.append(task.count)
+            sizes.append(len(task.seeds))
             return thread.submit(function, task)
 
         workers = SimpleNamespace(submit=submit, _max_workers=2)

@@ -208,6 +208,13 @@ void bind_minimizer(py::module_& module) {
                              })
       .def("points", [](LentBatch self, std::size_t first,
                         std::size_t count) { return self->points(first, count); })
+      .def("seeds",
+           [](LentBatch self, std::size_t first, std::size_t count) {
+             const ReleaseIfLong release(self->calls_python);
+             std::vector<std::uint32_t> seeds(count);
+             for (std::size_t i = 0; i < count; ++i) seeds[i] = self->batch.seed(first + i);
+             return seeds;
+           })
       .def("report",
            [](LentBatch self, std::size_t first, std::size_t count, py::handle values,
               const std::optional<Doubles>& constraints) {

@@ -94,6 +94,7 @@ Options to_options(const py::dict& given) {
   read("constraint_tolerance", options.constraint_tolerance);
   read("maximize", options.maximize);
   read("noisy", options.noisy);
+  read("pass_seed", options.pass_seed);
   read("max_evals", options.max_evals);
   read("max_time", options.max_time);
   read("target", options.target);

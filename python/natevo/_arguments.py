@@ -55,6 +55,7 @@ _CLEANERS: dict[str, Callable[[str, Any], Any]] = {
     "constraint_tolerance": real,
     "maximize": flag,
     "noisy": flag,
+    "pass_seed": flag,
     "max_evals": whole,
     "max_time": _seconds,
     "target": real,

@@ -86,6 +86,7 @@ class Batch:
     def generation_row(self) -> int | None:
         """The row of the generation at which the batch starts; None for points outside one."""
     def points(self, first: int, count: int, /) -> NDArray[Any]: ...
+    def seeds(self, first: int, count: int, /) -> list[int]: ...
     def report(self, first: int, count: int, values: Any, constraints: Floats | None, /) -> bool:
         """False once the time is up. Rows that are left out come round again."""
     def state(self) -> bytes:

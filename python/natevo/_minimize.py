@@ -36,6 +36,7 @@ def minimize(
     popsize: int | None = None,
     restarts: int | Literal["auto"] = "auto",
     noisy: bool = False,
+    pass_seed: bool = False,
     seed: int | None = None,
     vectorized: bool = False,
     workers: Any = 1,
@@ -80,6 +81,8 @@ def minimize(
             `max_evals` or `max_time` lasts; with neither, the run ends when it converges.
         noisy: `fun` gives different values for the same point. The answer is then the
             distribution's mean, with an estimate of its value.
+        pass_seed: Calls `fun(x, *args, seed=...)` with a seed for its own random numbers. A
+            generation shares one, and each final repeat has a fresh one. It implies `noisy`.
         seed: Repeats a run. Left out, one is drawn, and reported as `result.seed`.
         vectorized: `fun` takes an (n, d) array, or a list of dicts, and gives n numbers.
         workers: A number of processes (-1: all cores), an `Executor`, a Dask client or a map-like
@@ -103,6 +106,8 @@ def minimize(
         reject("args", args, "empty for a native objective: use a LowLevelCallable's user_data")
     if native and vectorized:
         reject("vectorized", vectorized, "False for a native objective, which takes one point")
+    if native and pass_seed:
+        reject("pass_seed", pass_seed, "False for a native objective, which takes only the point")
     if not native and not callable(fun):
         reject("fun", fun, "a function", TypeError)
     if callback is not None and not callable(callback):
@@ -122,6 +127,7 @@ def minimize(
         popsize=popsize,
         restarts=restarts,
         noisy=noisy,
+        pass_seed=pass_seed,
         seed=seed,
         threads=threads,
         checkpoint=checkpoint,
@@ -130,7 +136,9 @@ def minimize(
     )
     # A native objective takes typed variables as numbers.
     decoder = None if native else problem.decoder
-    evaluation = Evaluation(native or fun, args, vectorized, decoder, problem.constraints)
+    evaluation = Evaluation(
+        native or fun, args, vectorized, decoder, problem.constraints, bool(pass_seed)
+    )
     all_native = native and evaluation.plain and isinstance(workers, int)
     if all_native:
         problem.options["workers"] = workers
@@ -157,7 +165,9 @@ def minimize(
                 minimizer.run_function(fun, args, hook, show)
             else:
                 portable_state = not isinstance(problem.start, Adapter)
-                evaluate = evaluator(evaluation, workers, portable_state, bool(noisy), stack)
+                evaluate = evaluator(
+                    evaluation, workers, portable_state, bool(noisy or pass_seed), stack
+                )
                 one_by_one = workers == 1 and not vectorized
                 minimizer.run_batches(evaluate, hook, show, 1 if one_by_one else None)
     except BaseException as error:

@@ -19,6 +19,18 @@ TEST_SUITE("threads") {
     });
   }
 
+  TEST_CASE("workers get the seeds of a serial run") {
+    const auto simulation = [](Point x, std::uint32_t seed) {
+      return natevo::Outcome{sphere(x) + seed % 100};
+    };
+    natevo::Options options{.max_evals = 200, .popsize = 8, .seed = 1};
+    const natevo::Result serial = natevo::minimize(simulation, {3, 3}, options);
+    CHECK(serial.fun_error > 1);
+    options.workers = 3;
+    CHECK(same(natevo::minimize(simulation, {3, 3}, options), serial));
+    CHECK_THROWS_AS(natevo::Minimizer({3, 3}).run(simulation), std::logic_error);
+  }
+
   TEST_CASE("workers call the objective at the same time") {
     // After x0, neither of the next two calls returns until the other has begun.
     std::latch both(2);

@@ -23,6 +23,8 @@ using BatchObjective = std::function<void(MatrixView points, std::span<double> v
 
 /// The value or the residuals at one point, together with constraints.
 using Simulation = std::function<Outcome(std::span<const double> x)>;
+/// One that draws its random numbers from `seed`: see Options::pass_seed.
+using SeededSimulation = std::function<Outcome(std::span<const double> x, std::uint32_t seed)>;
 using ResidualFunction = std::function<std::vector<double>(std::span<const double> x)>;
 
 /// Searches until a stopping rule holds. An exception from the objective passes through, after
@@ -30,6 +32,8 @@ using ResidualFunction = std::function<std::vector<double>(std::span<const doubl
 Result minimize(const Objective& objective, const Start& x0, const Options& options = {});
 Result minimize(const BatchObjective& objective, const Start& x0, const Options& options = {});
 Result minimize(const Simulation& simulation, const Start& x0, const Options& options = {});
+/// Sets Options::pass_seed.
+Result minimize(const SeededSimulation& simulation, const Start& x0, Options options = {});
 /// Minimises the sum of squares, and needs far fewer evaluations than if it were given only that.
 Result least_squares(const ResidualFunction& residuals, const Start& x0,
                      const Options& options = {});
@@ -55,6 +59,9 @@ class Batch {
   /// Fills `out` with whole rows, from row `first` of the batch.
   void points(std::size_t first, std::span<double> out) const;
   void points(std::size_t first, std::span<float> out) const;
+  /// For the objective's own random numbers, from 1 to 2^31 - 1. The rows of a generation share it,
+  /// and each final repeat has a fresh one. It needs Options::pass_seed.
+  std::uint32_t seed(std::size_t row) const;
   /// Records one row, once and in any order, and saves the checkpoint if it is due. Returns false
   /// once the time is up: the evaluator should then return. Rows left out are offered again.
   bool report(std::size_t row, double value, std::span<const double> constraints = {});
@@ -92,6 +99,7 @@ class Minimizer {
   void run(const Objective& objective, const Hook& after_generation = {});
   void run(const BatchObjective& objective, const Hook& after_generation = {});
   void run(const Simulation& simulation, const Hook& after_generation = {});
+  void run(const SeededSimulation& simulation, const Hook& after_generation = {});
   /// `workers` is how many points the evaluator takes at once. With 1 and no Options::popsize, a
   /// method may step after each evaluation. Left out, the evaluator gets whole generations.
   void run_batches(const Evaluator& evaluate, const Hook& after_generation = {},

@@ -63,6 +63,9 @@ struct Options {
   bool maximize = false;
   /// The objective gives different values for the same point.
   bool noisy = false;
+  /// The objective draws its random numbers from a seed that it is given, and that a generation
+  /// shares. This implies `noisy`.
+  bool pass_seed = false;
 
   std::optional<std::int64_t> max_evals{};
   /// In seconds, summed over the parts of a resumed run.

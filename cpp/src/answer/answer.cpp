@@ -37,7 +37,8 @@ void Answer::copy_row(Index row, std::vector<double>& point) {
 Witness Answer::row_witness(Index row, const Estimate& estimate) const {
   std::vector<double> point(problem_.x0.size());
   ledger_.points(row, 1, point.data());
-  return {std::move(point), estimate, constraints_of(ledger_.generation(), row)};
+  return {std::move(point), estimate, constraints_of(ledger_.generation(), row),
+          ledger_.generation_number()};
 }
 
 bool Answer::confirmed(const Search& /*search*/) const {

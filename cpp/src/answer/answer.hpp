@@ -16,6 +16,8 @@ struct Witness {
   Estimate estimate;
   /// Empty if they are not known.
   std::vector<double> constraints;
+  /// The generation whose seed it had, if the objective takes one.
+  Index generation = 0;
 };
 
 /// The point that a run reports, and whether it is confirmed. Its kind is chosen once, so that the

@@ -12,6 +12,7 @@ bool NoisyMean::learn_generation() {
   const std::optional<Index> row = generation.row_beating({});
   if (!row || (recent_.quality.feasible && !generation.quality(*row).feasible)) return false;
   recent_ = generation.estimate(*row);
+  if (problem_.options.pass_seed) recent_ = luck_.average_out(recent_, ledger_.generation_number());
   copy_row(*row, recent_sample_);
   return false;
 }
@@ -29,6 +30,7 @@ void NoisyMean::search_ended(const Search& search) {
 void NoisyMean::search_restarted() {
   search_ended_ = false;
   recent_ = {};
+  luck_.restart();
 }
 
 bool NoisyMean::search_leads() const {
@@ -40,7 +42,9 @@ Estimate NoisyMean::leader() const {
   if (recent_.quality.exists()) return recent_;
   // Less than a generation is in.
   const std::optional<Index> row = ledger_.generation().row_beating({});
-  return row ? ledger_.generation().estimate(*row) : Estimate{};
+  if (!row) return {};
+  const Estimate part = ledger_.generation().estimate(*row);
+  return problem_.options.pass_seed ? Estimate{part.quality, HUGE_VAL} : part;
 }
 
 std::optional<Estimate> NoisyMean::repeated_estimate() const {
@@ -64,9 +68,12 @@ void NoisyMean::point(const Search& search, Buffer out) const {
 }
 
 Witness NoisyMean::witness() const {
+  if (luck_.latest().quality.exists())
+    return {recent_sample_, luck_.latest(), row_constraints_, luck_.generation()};
   if (recent_.quality.exists()) return {recent_sample_, recent_, row_constraints_};
   if (kept_.exists()) return {kept_sample_, {kept_, kept_error_}, {}};
-  return row_witness(*ledger_.generation().row_beating({}), leader());
+  const Index row = *ledger_.generation().row_beating({});
+  return row_witness(row, ledger_.generation().estimate(row));
 }
 
 std::vector<double> NoisyMean::residuals() const {
@@ -137,8 +144,9 @@ void NoisyMean::visit(StateVisitor& visitor) {
   visit_part(visitor, "recent", recent_.quality);
   visitor("recent_error", recent_.error);
   visit_sized(visitor, "recent_sample", recent_sample_);
-  expect_consistent(!recent_.quality.exists() || recent_sample_.size() == problem_.x0.size(),
-                    "recent_sample");
+  if (problem_.options.pass_seed) visit_part(visitor, "luck", luck_);
+  const bool has_sample = recent_.quality.exists() || luck_.latest().quality.exists();
+  expect_consistent(!has_sample || recent_sample_.size() == problem_.x0.size(), "recent_sample");
   visitor("search_ended", search_ended_);
   visit_enum(visitor, "repeated", repeated_, Repeated::sample);
   visitor("refuted", refuted_);

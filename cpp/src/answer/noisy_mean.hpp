@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "answer/answer.hpp"
+#include "answer/shared_luck.hpp"
 
 namespace natevo::detail {
 
@@ -56,6 +57,8 @@ class NoisyMean final : public Answer {
   double kept_error_ = 0;
   /// What ask and tell do after the end does not count.
   bool search_ended_ = false;
+  /// In use if a generation shares a seed.
+  SharedLuck luck_;
   Repeated repeated_ = Repeated::mean;
   /// Repeats have shown that the last generation only seemed to reach the target.
   bool refuted_ = false;

@@ -78,6 +78,11 @@ Result minimize(const Simulation& simulation, const Start& x0, const Options& op
   return solve(simulation, x0, options);
 }
 
+Result minimize(const SeededSimulation& simulation, const Start& x0, Options options) {
+  options.pass_seed = true;
+  return solve(simulation, x0, options);
+}
+
 Result least_squares(const ResidualFunction& residuals, const Start& x0, const Options& options) {
   return minimize([&](std::span<const double> x) { return Outcome{.residuals = residuals(x)}; }, x0,
                   options);
@@ -147,6 +152,16 @@ void Batch::write_points(std::size_t first, std::span<Out> out) const {
 void Batch::points(std::size_t first, std::span<double> out) const { write_points(first, out); }
 void Batch::points(std::size_t first, std::span<float> out) const { write_points(first, out); }
 
+std::uint32_t Batch::seed(std::size_t row) const {
+  const auto guard = use();
+  detail::require(row < size_, "row", row, "within the batch");
+  const detail::Run& run = owner_->state();
+  if (!run.problem().options.pass_seed)
+    throw std::logic_error("an objective that takes a seed needs the option pass_seed");
+  if (owner_->verification_ != nullptr) return owner_->verification_->seed();
+  return run.ledger().seed(static_cast<Index>(first_ + row));
+}
+
 bool Batch::report(std::size_t row, double value, std::span<const double> constraints) {
   return record(row, value, constraints);
 }
@@ -192,6 +207,10 @@ void Minimizer::run(const Simulation& simulation, const Hook& after_generation) 
   run_each(simulation, after_generation);
 }
 
+void Minimizer::run(const SeededSimulation& simulation, const Hook& after_generation) {
+  run_each(simulation, after_generation);
+}
+
 template <class Function>
 void Minimizer::run_each(const Function& function, const Hook& after_generation) {
   using Clock = std::chrono::steady_clock;
@@ -222,7 +241,13 @@ void Minimizer::run_each(const Function& function, const Hook& after_generation)
         const auto x = std::span<const double>(points).subspan(i * n, n);
         const auto c = std::span(constraints).subspan(i * m, m);
         const Clock::time_point start = now();
-        const auto value = function(x);
+        const auto value = [&] {
+          if constexpr (std::is_same_v<Function, SeededSimulation>) {
+            return function(x, batch.seed(first + i));
+          } else {
+            return function(x);
+          }
+        }();
         detail::call_constraints(options.constraints, x, c);
         const Clock::duration taken = now() - start;
         const auto lock =

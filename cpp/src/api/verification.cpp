@@ -42,6 +42,7 @@ bool Verification::Comparison::agrees(double ranges) const {
 Verification::Verification(const Run& run) : problem_(run.problem()) {
   Witness witness = run.answer().witness();
   point_ = std::move(witness.point);
+  seed_ = objective_seed(problem_, witness.generation);
   const auto& [quality, error] = witness.estimate;
   const double deviation = error * std::sqrt(static_cast<double>(run.sampler().popsize()));
   const double tolerance = problem_.options.constraint_tolerance;

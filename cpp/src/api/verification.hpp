@@ -16,6 +16,7 @@ class Verification {
   explicit Verification(const Run& run);
 
   void point(Buffer out) const { store(point_, out); }
+  std::uint32_t seed() const { return seed_; }
   void record(const Outcome& given, std::span<const double> declared);
   Index evaluations() const { return evaluations_; }
   /// False if it needs another evaluation. Throws CheckpointError if the functions have changed.
@@ -34,6 +35,7 @@ class Verification {
 
   const Problem& problem_;
   std::vector<double> point_;
+  std::uint32_t seed_;
   /// The value, the violation, and then each constraint if the checkpoint has them.
   std::vector<Comparison> comparisons_;
   /// How far the first generation's median lay from the saved value.

@@ -6,6 +6,7 @@
 #include "evaluation/budget.hpp"
 #include "evaluation/buffer.hpp"
 #include "evaluation/outcomes.hpp"
+#include "evaluation/seeds.hpp"
 
 namespace natevo::detail {
 
@@ -48,6 +49,10 @@ class Ledger {
 
   /// The points that are being evaluated.
   const Outcomes& work() const { return has_extra() ? extra_ : generation_; }
+  /// For the objective at a row of work(). Each extra point has a seed of its own.
+  std::uint32_t seed(Index row) const {
+    return objective_seed(problem_, number_, has_extra() ? 1 + row : 0);
+  }
   /// Takes the outcome of a row of work(), and charges it to the budget.
   void record(Index row, const Reading& reading);
   /// Outcomes::widen.

@@ -141,6 +141,7 @@ void Problem::visit_identity(StateVisitor& visitor) {
   visit_coefficients(visitor, options.constraints);
   visitor("constraint_tolerance", options.constraint_tolerance);
   visitor("maximize", options.maximize);
+  visitor("pass_seed", options.pass_seed);
   visitor("noisy", options.noisy);
   visit_optional(visitor, "popsize", options.popsize);
   visit_enum(visitor, "dtype", options.dtype, Dtype::float32);

@@ -16,6 +16,9 @@ constexpr double plain_fall = 0.15;
 constexpr double least_widening = 2.5, most_widening = 10;
 /// After this many in a row, the search is too wide for its method, and noise is not what stops it.
 constexpr Index most_needless_widenings = 4;
+constexpr double shared_seed_narrowing = 0.8;
+/// With a shared seed, this many stalls in which the values have not drawn together end a search.
+constexpr Index ample_idle_stalls = 50;
 
 /// Even, for the methods that sample in pairs.
 Index scaled_popsize(Index popsize, double factor) {
@@ -42,6 +45,11 @@ Index NoiseControl::ample_popsize() const {
   return std::max<Index>(1000, 4 * recipe_.plan.popsize);
 }
 
+bool NoiseControl::averaged(Index popsize) const {
+  if (recipe_.problem.options.pass_seed) return idle_stalls_ >= ample_idle_stalls;
+  return popsize >= ample_popsize() && stalls_are_noise();
+}
+
 bool NoiseControl::stalls_are_noise() const {
   return needless_widenings_ < most_needless_widenings;
 }
@@ -51,7 +59,9 @@ NoiseControl::Advice NoiseControl::observe(const Ranking& ranking, Index variabl
   const Index popsize = ranking.size;
   const auto block = static_cast<Index>(std::ceil(
       plan.patience * (3 + 5 * static_cast<double>(variables) / static_cast<double>(popsize))));
-  switch (trend(ranking, block, spread)) {
+  const Trend found = trend(ranking, block, spread);
+  if (recipe_.problem.options.pass_seed) return with_shared_seed(found, popsize);
+  switch (found) {
     case Trend::unclear:
       return {popsize};
     case Trend::falling:
@@ -68,6 +78,20 @@ NoiseControl::Advice NoiseControl::observe(const Ranking& ranking, Index variabl
     return {.popsize = popsize,
             .verdict = stalls_are_noise() ? Verdict::converged : Verdict::stagnated};
   return {3 * larger <= budget_.left_for_search() ? larger : popsize, widening_};
+}
+
+/// More samples of one seed would only follow that seed more faithfully. It takes many generations
+/// with short steps to average seeds, and no width is needed to see through noise that all share.
+NoiseControl::Advice NoiseControl::with_shared_seed(Trend trend, Index popsize) {
+  if (trend != Trend::stalled) return {popsize};
+  const double range = std::exchange(stalled_range_, HUGE_VAL);
+  if (range < record_range_ / 2 || range > 100 * record_range_) {
+    record_range_ = range;
+    idle_stalls_ = 0;
+  }
+  if (++idle_stalls_ >= ample_idle_stalls && !budget_.limited())
+    return {.popsize = popsize, .verdict = Verdict::converged};
+  return {popsize, shared_seed_narrowing};
 }
 
 NoiseControl::Trend NoiseControl::trend(const Ranking& ranking, Index block, double spread) {
@@ -116,6 +140,8 @@ void NoiseControl::visit(StateVisitor& visitor) {
   visitor("range", range_);
   visitor("last_level", last_level_);
   visitor("stalled_range", stalled_range_);
+  visitor("record_range", record_range_);
+  visitor.counter("idle_stalls", idle_stalls_);
 }
 
 }  // namespace natevo::detail

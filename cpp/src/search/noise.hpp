@@ -26,7 +26,7 @@ class NoiseControl {
   /// Takes a generation with a finite value, and the average standard deviation.
   Advice observe(const Ranking& ranking, Index variables, double spread);
   /// Noise has led the search to a population at which a run without a budget ends.
-  bool averaged(Index popsize) const { return popsize >= ample_popsize() && stalls_are_noise(); }
+  bool averaged(Index popsize) const;
 
   void visit(StateVisitor& visitor);
 
@@ -42,6 +42,7 @@ class NoiseControl {
     overshot,
   };
 
+  Advice with_shared_seed(Trend trend, Index popsize);
   Trend trend(const Ranking& ranking, Index block, double spread);
   Index ample_popsize() const;
   bool stalls_are_noise() const;
@@ -58,6 +59,9 @@ class NoiseControl {
   double stalled_level_ = HUGE_VAL, widened_ = 0, widening_ = 1;
   /// Stalls in a row at which a wider spread was not needed, so that noise was not their cause.
   Index needless_widenings_ = 0;
+  /// With a shared seed: the range when it last changed much at a stall, and the stalls since.
+  double record_range_ = HUGE_VAL;
+  Index idle_stalls_ = 0;
 };
 
 }  // namespace natevo::detail

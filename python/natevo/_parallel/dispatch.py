@@ -81,10 +81,11 @@ class Dispatcher:
                 count = min(available, most_rows, self._task_size(size, unsent))
                 if count < available:
                     waiting.appendleft((first + count, available - count))
+                seeds = self._evaluation.seeds(batch, first, count)
                 if generation:
-                    pool.send(Task(first, count, None, [self._objective, generation]))
+                    pool.send(Task(first, seeds, None, [self._objective, generation]))
                 else:
-                    pool.send(Task(first, count, batch.points(first, count), [self._objective]))
+                    pool.send(Task(first, seeds, batch.points(first, count), [self._objective]))
                 running[first] = count
                 unsent -= count
 

@@ -6,7 +6,7 @@ import threading
 import time
 import uuid
 import zlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -149,9 +149,9 @@ class Task:
     """Rows of a batch. The parcels are the objective and, in place of `rows`, the Generation."""
 
     def __init__(
-        self, first: int, count: int, rows: NDArray[Any] | None, parcels: list[Any]
+        self, first: int, seeds: Sequence[int | None], rows: NDArray[Any] | None, parcels: list[Any]
     ) -> None:
-        self.first, self.count, self.rows, self.parcels = first, count, rows, parcels
+        self.first, self.seeds, self.rows, self.parcels = first, seeds, rows, parcels
         self.carried: Collection[str] = ()
         """The names of the parcels whose data goes along."""
 
@@ -162,7 +162,7 @@ class Task:
             else tuple(parcel)  # Dask's scheduler unpickles tasks and pickles them again.
             for parcel in self.parcels
         ]
-        return _arrive, (self.first, self.count, self.rows, parcels)
+        return _arrive, (self.first, self.seeds, self.rows, parcels)
 
     def _data(self, parcel: Parcel) -> bytes | None:
         # Sending so little every time is cheaper than finding out who lacks it.
@@ -170,8 +170,10 @@ class Task:
         return data if parcel.name in self.carried or len(data) < 2048 else None
 
 
-def _arrive(first: int, count: int, rows: NDArray[Any] | None, parcels: list[Any]) -> Task:
-    return Task(first, count, rows, [_Delivery(*parcel) for parcel in parcels])
+def _arrive(
+    first: int, seeds: Sequence[int | None], rows: NDArray[Any] | None, parcels: list[Any]
+) -> Task:
+    return Task(first, seeds, rows, [_Delivery(*parcel) for parcel in parcels])
 
 
 class Reply(NamedTuple):
@@ -197,7 +199,7 @@ def evaluate(task: Task) -> Reply:
             # A worker that lacks the objective is new, and the next may be too: it needs all.
             missing = tuple(parcel.name for parcel in task.parcels[contents.index(None) :])
             return Reply(task.first, missing=missing)
-        rows = contents[1].rows(task.first, task.count) if task.rows is None else task.rows
+        rows = contents[1].rows(task.first, len(task.seeds)) if task.rows is None else task.rows
         if rows is None:
             return Reply(task.first, needs_rows=True)
         if not rows.flags.writeable:  # as from Ray's shared memory
@@ -205,7 +207,7 @@ def evaluate(task: Task) -> Reply:
         evaluation, float_errors = contents[0]
         with np.errstate(**float_errors):
             if evaluation.vectorized:
-                return Reply(task.first, *evaluation.many(rows))
+                return Reply(task.first, *evaluation.many(rows, task.seeds))
             return _evaluate_each(task, evaluation, rows)
     except BaseException as error:
         return Reply(task.first, failure=Failure(error))
@@ -216,10 +218,10 @@ def _evaluate_each(task: Task, evaluation: Evaluation, rows: NDArray[Any]) -> Re
     shared = task.parcels[0] if isinstance(task.parcels[0], Parcel) else None
     now = started = time.perf_counter()
     try:
-        for row in rows:
+        for row, seed in zip(rows, task.seeds, strict=True):
             if now - started > TIME_SLICE or (shared and shared.withdrawn):
                 break
-            value, found = evaluation.one(row)
+            value, found = evaluation.one(row, seed)
             if found is not None:
                 constraints.append(found)
             values.append(value)
