@@ -28,10 +28,10 @@ void scale(View<Matrix> C, double beta) {
   }
 }
 
-/// The side of equal tiles that cover `size`, in whole cache lines.
-Index tile_side(Index size) {
+/// The side of equal tiles that cover `length`, in whole cache lines.
+Index tile_side(Index length) {
   constexpr Index longest = 384;
-  return ceil_divide(ceil_divide(size, ceil_divide(size, longest)), 8) * 8;
+  return ceil_divide(ceil_divide(length, ceil_divide(length, longest)), 8) * 8;
 }
 
 /// One Eigen product for each tile of C. The tiles depend on the shape alone, not on the threads.

@@ -155,7 +155,7 @@ void dot_tile(const double* const (&a)[dot_rows], const double* const (&b)[dot_c
     for (Index i = 0; i < dot_rows; ++i) left[i] = keep(load<Packet>(a[i] + k));
 #pragma GCC unroll 8
     for (Index j = 0; j < dot_columns; ++j) {
-      const Packet right = load<Packet>(b[j] + k);
+      const auto right = load<Packet>(b[j] + k);
 #pragma GCC unroll 8
       for (Index i = 0; i < dot_rows; ++i) sums[i][j] += left[i] * right;
     }
