@@ -98,6 +98,7 @@ Options to_options(const py::dict& given) {
   read("max_evals", options.max_evals);
   read("max_time", options.max_time);
   read("target", options.target);
+  read("tol", options.tol);
   read("restarts", options.restarts);
   read("popsize", options.popsize);
   read("seed", options.seed);

@@ -59,6 +59,7 @@ _CLEANERS: dict[str, Callable[[str, Any], Any]] = {
     "max_evals": whole,
     "max_time": _seconds,
     "target": real,
+    "tol": real,
     "restarts": whole,
     "popsize": whole,
     "seed": lambda _, given: seed_number(given),

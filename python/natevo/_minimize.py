@@ -33,6 +33,7 @@ def minimize(
     max_evals: float | None = None,
     max_time: float | None = None,
     target: float | None = None,
+    tol: float | None = None,
     popsize: int | None = None,
     restarts: int | Literal["auto"] = "auto",
     noisy: bool = False,
@@ -72,10 +73,13 @@ def minimize(
         bounds: A (low, high) pair for each variable, one pair for all, (lows, highs) or a SciPy
             `Bounds`. None or an infinity is an open end. `fun` sees no point outside them.
         constraints: SciPy's `LinearConstraint`, `NonlinearConstraint` or dicts; one, or a list.
-        constraint_tolerance: The violation that still counts as feasible; 1e-8 if left out.
+        constraint_tolerance: The violation that still counts as feasible. Left out, it is 1e-8, or
+            a millionth of the constraint's size if that is less.
         max_evals: The most calls of `fun`, counted by points.
         max_time: The most seconds.
         target: Stop at a value at least this good.
+        tol: The accuracy that is enough, as a share of each variable's scale: 1e-3 asks for about
+            three digits. Left out, the search goes on to the limit of its precision.
         popsize: The points per generation, before any restart.
         restarts: The most restarts, which grow the population. "auto" restarts while
             `max_evals` or `max_time` lasts; with neither, the run ends when it converges.
@@ -124,6 +128,7 @@ def minimize(
         max_evals=max_evals,
         max_time=max_time,
         target=target,
+        tol=tol,
         popsize=popsize,
         restarts=restarts,
         noisy=noisy,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._bounds import clean_bounds
-from ._convert import real, vector, whole
+from ._convert import vector, whole
 from ._extras import needs
 from ._minimize import minimize
 from ._result import Result, Status
@@ -33,7 +33,6 @@ def method(
     hessp: Any = None,
     bounds: Any = None,
     callback: Callable[..., Any] | None = None,
-    tol: float | None = None,
     maxiter: float | None = None,
     **options: Any,
 ) -> OptimizeResult:
@@ -45,8 +44,7 @@ def method(
 
     Args:
         jac, hess, hessp: Not used.
-        tol: Succeed once the step size, and the gap from the best to the median value, are this
-            small. Left out, the search goes on to the limit of its precision.
+        tol: The `tol` of `natevo.minimize`.
         maxiter: The most generations. With 0, only `x0` is evaluated.
         maxfev: The most evaluations. Unlike `max_evals`, it is not spent on restarts.
         disp: Shows the progress.
@@ -55,8 +53,8 @@ def method(
     if bounds is not None:
         bounds = Bounds(*clean_bounds(bounds, x0, clipped=True).T)
         x0 = _within(x0, bounds.lb, bounds.ub)
-    watch = _Watch(callback, tol, maxiter)
-    hook = watch if callback or tol is not None or maxiter is not None else None
+    watch = _Watch(callback, maxiter)
+    hook = watch if callback or maxiter is not None else None
     ours = _translate(options)
     if maxiter == 0:
         ours["max_evals"], hook = 1, None
@@ -113,9 +111,8 @@ def _translate(given: dict[str, Any]) -> dict[str, Any]:
 class _Watch:
     """Calls SciPy's kind of callback after each generation, and applies SciPy's limits."""
 
-    def __init__(self, callback: Callable[..., Any] | None, tol: Any, maxiter: Any) -> None:
+    def __init__(self, callback: Callable[..., Any] | None, maxiter: Any) -> None:
         self._callback = callback
-        self._tol = -math.inf if tol is None else real("tol", tol)
         self._maxiter = math.inf if maxiter in (None, math.inf) else whole("maxiter", maxiter, 0)
         self.ending: tuple[int, str] | None = None
         try:
@@ -125,12 +122,8 @@ class _Watch:
         self._wants_result = names == {"intermediate_result"}
 
     def __call__(self, result: Result) -> bool:
-        history = result.history
-        gap = abs(float(history.median[-1]) - float(history.best[-1]))
         if self._stopped_by_callback(result):
             self.ending = 99, "`callback` raised `StopIteration`."
-        elif gap <= self._tol and history.step_size[-1] <= self._tol:
-            self.ending = 0, f"Converged to within tol = {self._tol:g}."
         elif result.nit >= self._maxiter:
             self.ending = 2, f"maxiter = {self._maxiter} is used up."
         return self.ending is not None

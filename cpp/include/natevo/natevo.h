@@ -70,6 +70,7 @@ typedef struct natevo_options {
   const double* linear_low;
   const double* linear_high;
   size_t linear_count;
+  double tol;
 } natevo_options;
 
 /** The fields of natevo::Summary (result.hpp). */

@@ -58,8 +58,9 @@ struct Options {
   /// None, one for all variables, or one for each. Equal ends pin a variable.
   std::vector<Range> bounds{};
   std::vector<Constraint> constraints{};
-  /// How far a point may break a constraint and still count as feasible.
-  double constraint_tolerance = 1e-8;
+  /// How far a point may break a constraint and still count as feasible. Left out, it is 1e-8, or a
+  /// millionth of the constraint's size if that is less.
+  std::optional<double> constraint_tolerance{};
   bool maximize = false;
   /// The objective gives different values for the same point.
   bool noisy = false;
@@ -74,6 +75,9 @@ struct Options {
   /// The most restarts. Left out, they go on while max_evals or max_time lasts, and a run with
   /// neither makes none.
   std::optional<std::int64_t> restarts{};
+  /// The accuracy that is enough, as a share of each variable's scale. Left out, the search goes on
+  /// to the limit of its precision.
+  std::optional<double> tol{};
 
   std::optional<std::int64_t> popsize{};
   std::optional<std::uint64_t> seed{};

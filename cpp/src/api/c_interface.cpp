@@ -111,6 +111,7 @@ Options convert(const natevo_options& theirs, std::size_t dimension) {
   if (from.popsize != 0) to.popsize = from.popsize;
   if (from.has_target) to.target = from.target;
   if (from.has_restarts) to.restarts = from.restarts;
+  if (from.tol != 0) to.tol = from.tol;
   if (from.has_seed) to.seed = from.seed;
   if (from.threads != 0) to.threads = from.threads;
   return to;

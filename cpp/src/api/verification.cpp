@@ -45,7 +45,8 @@ Verification::Verification(const Run& run) : problem_(run.problem()) {
   seed_ = objective_seed(problem_, witness.generation);
   const auto& [quality, error] = witness.estimate;
   const double deviation = error * std::sqrt(static_cast<double>(run.sampler().popsize()));
-  const double tolerance = problem_.options.constraint_tolerance;
+  const double tolerance =
+      problem_.options.constraint_tolerance.value_or(Outputs::loosest_tolerance);
   comparisons_ = {{quality.value, most_deviations * deviation}, {quality.violation, tolerance}};
   for (const double value : witness.constraints) comparisons_.push_back({value, tolerance});
   const std::vector<double> medians = run.history().median;

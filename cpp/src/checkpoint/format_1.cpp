@@ -112,7 +112,14 @@ class Upgrade {
     method("method", "problem/method/", "sigma0");
     move_all("problem/", {"sigma0", "bounds"});
     constraint_limits_ = move("constraints", "problem/constraints");
-    move_all("problem/", {"constraint_tolerance", "maximize"});
+    // It did not tell the default from a given 1e-8. Large sizes keep that tolerance as it was.
+    const std::string_view tolerance = take("constraint_tolerance").payload;
+    add("problem/constraint_tolerance", Type::float64,
+        std::string(tolerance == bytes_of(1e-8) ? "" : tolerance));
+    std::string sizes;
+    for (std::size_t at = 0; at < constraint_limits_.size(); at += 16) sizes += bytes_of(1e6);
+    add("outputs/constraint_sizes", Type::float64, std::move(sizes));
+    move("maximize", "problem/maximize");
     noisy_ = is_set(move("noisy", "problem/noisy"));
     move_all("problem/", {"popsize", "dtype", "seed"});
     move_all("limits/", {"max_evals", "max_time", "target", "restarts"});

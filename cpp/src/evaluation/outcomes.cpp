@@ -67,12 +67,14 @@ bool Outcomes::record(Index row, const Reading& reading) {
 }
 
 Quality Outcomes::quality(double value, std::span<const double> constraints) const {
-  double violation = 0;
+  Quality found{.value = value, .feasible = true};
   for (std::size_t k = 0; k < constraints.size(); ++k) {
-    violation = std::max(
-        {violation, outputs_.low()[k] - constraints[k], constraints[k] - outputs_.high()[k]});
+    const double violation =
+        std::max(outputs_.low()[k] - constraints[k], constraints[k] - outputs_.high()[k]);
+    found.violation = std::max(found.violation, violation);
+    if (violation > outputs_.tolerances()[k]) found.feasible = false;
   }
-  return {value, violation, violation <= options_.constraint_tolerance};
+  return found;
 }
 
 Quality Outcomes::quality(Index row) const { return quality(values_[row], constraints()[row]); }

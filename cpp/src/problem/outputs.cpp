@@ -10,6 +10,10 @@
 namespace natevo::detail {
 namespace {
 
+/// tolerance = share_of_size * size, where the size is that of the constraint's limits, or else of
+/// its values. A limit may be 0 but for rounding, so tolerance >= share_of_rounding * values.
+constexpr double share_of_size = 1e-6, share_of_rounding = 1e-13;
+
 bool are_finite(std::span<const double> numbers) {
   return std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); });
 }
@@ -35,11 +39,36 @@ double value_of(const Outcome& outcome) {
 }
 
 Outputs::Outputs(const Options& options)
-    : maximize_(options.maximize), declared_(std::ssize(options.constraints)) {
+    : maximize_(options.maximize),
+      declared_(std::ssize(options.constraints)),
+      given_tolerance_(options.constraint_tolerance) {
   for (const Constraint& constraint : options.constraints) {
     low_.push_back(constraint.low);
     high_.push_back(constraint.high);
   }
+  set_tolerances();
+}
+
+void Outputs::set_tolerances() {
+  sizes_.resize(low_.size());
+  tolerances_.resize(low_.size());
+  const auto finite_size = [](double x) { return std::isfinite(x) ? std::abs(x) : 0.0; };
+  for (std::size_t k = 0; k < low_.size(); ++k) {
+    const double limit = std::max(finite_size(low_[k]), finite_size(high_[k]));
+    const double own =
+        std::max(share_of_size * (limit > 0 ? limit : sizes_[k]), share_of_rounding * sizes_[k]);
+    tolerances_[k] = given_tolerance_.value_or(std::min(own, loosest_tolerance));
+  }
+}
+
+void Outputs::note_sizes(std::span<const double> constraints) {
+  bool grown = false;
+  for (std::size_t k = 0; k < constraints.size(); ++k) {
+    if (!std::isfinite(constraints[k]) || std::abs(constraints[k]) <= sizes_[k]) continue;
+    sizes_[k] = std::abs(constraints[k]);
+    grown = true;
+  }
+  if (grown) set_tolerances();
 }
 
 bool Outputs::admit(const Outcome& outcome) {
@@ -83,6 +112,7 @@ void Outputs::add_limits() {
   low_.resize(declared_ + *inequalities_ + *equalities_, 0.0);
   high_.resize(declared_ + *inequalities_, HUGE_VAL);
   high_.resize(low_.size(), 0.0);
+  set_tolerances();
 }
 
 void Outputs::write_constraints(const Outcome& outcome, std::span<double> row) const {
@@ -108,6 +138,8 @@ void Outputs::visit(StateVisitor& visitor) {
                         holds(std::span<const Index>(residual_shape_), residual_count()),
                     "outputs");
   if (visitor.loading() && inequalities_) add_limits();
+  visit_fixed(visitor, "constraint_sizes", sizes_);
+  set_tolerances();
 }
 
 }  // namespace natevo::detail

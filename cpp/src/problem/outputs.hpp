@@ -20,6 +20,8 @@ double value_of(const Outcome& outcome);
 /// first outcome that has not failed adds its own constraints after them, and its residuals.
 class Outputs {
  public:
+  static constexpr double loosest_tolerance = 1e-8;
+
   Outputs() = default;
   explicit Outputs(const Options& options);
 
@@ -29,6 +31,11 @@ class Outputs {
   Index constraint_count() const { return std::ssize(low_); }
   std::span<const double> low() const { return low_; }
   std::span<const double> high() const { return high_; }
+  /// How far each may be broken. Those that the user has left out grow with note_sizes(), so a
+  /// feasible point stays feasible.
+  std::span<const double> tolerances() const { return tolerances_; }
+  /// Takes the values of all constraints at one point.
+  void note_sizes(std::span<const double> constraints);
 
   /// A plain number would change nothing.
   bool are_plain() const { return residuals_ == 0 && inequalities_ == 0 && equalities_ == 0; }
@@ -42,12 +49,16 @@ class Outputs {
 
  private:
   void add_limits();
+  void set_tolerances();
 
   bool maximize_ = false;
   Index declared_ = 0;
   std::optional<Index> residuals_, inequalities_, equalities_;
   std::vector<Index> residual_shape_;
-  std::vector<double> low_, high_;
+  std::optional<double> given_tolerance_;
+  std::vector<double> low_, high_, tolerances_;
+  /// The largest absolute value that each constraint has had.
+  std::vector<double> sizes_;
 };
 
 }  // namespace natevo::detail

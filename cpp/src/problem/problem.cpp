@@ -130,6 +130,7 @@ void check_options(const Options& options) {
   if (options.max_time)
     require(*options.max_time > 0, "max_time", *options.max_time, "a positive number of seconds");
   if (options.target) require(!std::isnan(*options.target), "target", *options.target, "a number");
+  if (options.tol) require(*options.tol >= 0, "tol", *options.tol, "at least 0");
   if (options.restarts)
     require(*options.restarts >= 0, "restarts", *options.restarts, "at least 0");
   if (options.popsize) {
@@ -145,8 +146,8 @@ void check_options(const Options& options) {
     require(count == -1 || (count >= 1 && count <= 1024), name, count,
             "from 1 to 1024, or -1 for all cores");
   }
-  require(options.constraint_tolerance >= 0, "constraint_tolerance", options.constraint_tolerance,
-          "at least 0");
+  if (const std::optional<double> tolerance = options.constraint_tolerance)
+    require(*tolerance >= 0, "constraint_tolerance", *tolerance, "at least 0");
   require(std::ssize(options.constraints) <= most_constraints, "the number of constraints",
           options.constraints.size(), text("at most ", most_constraints));
   for (std::size_t k = 0; k < options.constraints.size(); ++k) {

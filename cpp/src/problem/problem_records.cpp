@@ -139,7 +139,7 @@ void Problem::visit_identity(StateVisitor& visitor) {
   visit_intervals(visitor, "bounds", options.bounds);
   visit_intervals(visitor, "constraints", options.constraints);
   visit_coefficients(visitor, options.constraints);
-  visitor("constraint_tolerance", options.constraint_tolerance);
+  visit_optional(visitor, "constraint_tolerance", options.constraint_tolerance);
   visitor("maximize", options.maximize);
   visitor("pass_seed", options.pass_seed);
   visitor("noisy", options.noisy);
@@ -154,6 +154,7 @@ void Problem::visit_limits(StateVisitor& visitor) {
   visit_optional(visitor, "max_evals", options.max_evals);
   visit_optional(visitor, "max_time", options.max_time);
   visit_optional(visitor, "target", options.target);
+  visit_optional(visitor, "tol", options.tol);
   visit_optional(visitor, "restarts", options.restarts);
   Index threads = options.threads + 1;
   visitor.index("threads_plus_one", threads, 1025);

@@ -9,6 +9,14 @@
 namespace natevo::detail {
 namespace {
 
+/// range > dwarfing * max(|x0|, 1): such bounds stand for open ends, and say nothing of the scale.
+constexpr double dwarfing = 1e6;
+/// A start or a sigma0 above this says how far away the optimum may be, not how coarse it is.
+constexpr double coarsest_unit = 1e3;
+/// resolution = max(finest * unit, tol * scale / resolutions_in_tol / 10): a search aims a digit
+/// beyond tol, since its error is several times its spread.
+constexpr double finest = 1e-13;
+
 double median_size(const std::vector<double>& x0) {
   std::vector<double> sizes;
   for (std::size_t i = 0; i < x0.size(); i += 1 + x0.size() / 1024) {
@@ -119,6 +127,13 @@ Range Space::range(Index j) const {
   return {folded(j, low - half), folded(j, high + half)};
 }
 
+bool Space::range_gives_scale(Index j) const {
+  const auto [low, high] = range(j);
+  const double largest = problem_.single_precision() ? 1e24 : 1e120;
+  const double size = std::max(std::abs(problem_.x0[variable(j)]), 1.0);
+  return high - low < std::min(dwarfing * size, largest);
+}
+
 double Space::given_sigma(Index j) const {
   const Index i = variable(j);
   const std::vector<double>& given = problem_.options.sigma0.values;
@@ -126,7 +141,7 @@ double Space::given_sigma(Index j) const {
 
   const double largest = problem_.single_precision() ? 1e24 : 1e120;
   const auto [low, high] = range(j);
-  if (high - low < largest) return std::max((high - low) / 4, 1 / largest);
+  if (range_gives_scale(j)) return std::max((high - low) / 4, 1 / largest);
   const double size = std::abs(problem_.x0[i]);
   if (is_log(j) || size < 1 / largest) return 1;
   // Among n entries of one scale, the smallest is about 1/n of the median by chance alone. But a
@@ -137,9 +152,7 @@ double Space::given_sigma(Index j) const {
 }
 
 bool Space::sigma_is_doubtful(Index j) const {
-  const auto [low, high] = range(j);
-  return problem_.options.sigma0.values.empty() && !std::isfinite(high - low) &&
-         given_sigma(j) < 1e-6;
+  return problem_.options.sigma0.values.empty() && !range_gives_scale(j) && given_sigma(j) < 1e-6;
 }
 
 double Space::sigma(Index j) const {
@@ -163,15 +176,27 @@ double Space::margin(Index j) const {
   return std::max(std::min((high - low) / 20, given_sigma(j)), least);
 }
 
-Coordinate Space::start(Index j, double value) const {
-  const double y = bounded_ ? unfolded(j, folded(j, value)) : folded(j, value);
+double Space::first_scale(Index j) const {
   // An optimum at 0 has no scale of its own, so the finer of the user's two hints stands in.
   const double size = is_log(j) ? 0.0 : std::abs(problem_.x0[variable(j)]);
-  const double hint = std::min(size > 0 ? size : 1.0, given_sigma(j));
+  return std::min(size > 0 ? size : 1.0, given_sigma(j));
+}
+
+double Space::scale(Index j, double value) const {
+  if (is_log(j)) return first_scale(j) * value;
+  const double travelled = std::abs(value - problem_.x0[variable(j)]);
+  return std::min(std::max(std::abs(value), std::min(first_scale(j), coarsest_unit)),
+                  std::max(travelled, given_sigma(j)));
+}
+
+Coordinate Space::start(Index j, double value) const {
+  const double y = bounded_ ? unfolded(j, folded(j, value)) : folded(j, value);
+  const double resolution = std::max(finest * std::min(first_scale(j), coarsest_unit),
+                                     problem_.tol() * first_scale(j) / resolutions_in_tol / 10);
   const double least =
       problem_.single_precision() ? Limits<float>::narrowest : Limits<double>::narrowest;
   // A margin keeps an integer wide on purpose, so it has no say in convergence.
-  return {y, sigma(j), is_integer(j) ? HUGE_VAL : std::max(1e-13 * hint, 2 * least)};
+  return {y, sigma(j), is_integer(j) ? HUGE_VAL : std::max(resolution, 2 * least)};
 }
 
 double Space::scattered(Index j, double mean, double u) const {

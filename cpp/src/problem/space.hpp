@@ -14,6 +14,9 @@ namespace natevo::detail {
 /// into their bounds, and may be rounded.
 class Space {
  public:
+  /// With Options::tol, a search may end at a spread of this many Coordinate::resolution.
+  static constexpr double resolutions_in_tol = 100;
+
   /// Refers to the problem.
   explicit Space(const Problem& problem);
   Space(const Space&) = delete;
@@ -53,6 +56,8 @@ class Space {
   /// Where coordinate j starts in a restart, for u uniform on [0, 1): anywhere between its bounds,
   /// or within twice sigma0 of `mean` if that was given or an end is open.
   double scattered(Index j, double mean, double u) const;
+  /// How large a change of coordinate j counts as large at `value`; both in the user's units.
+  double scale(Index j, double value) const;
   /// sigma0, with what widen() has added.
   double sigma(Index j) const;
   /// sigma0 was left out, and is taken from a start so near 0 that it may only stand for 0.
@@ -81,7 +86,9 @@ class Space {
   double unfolded(Index j, double folded) const;
   /// The bounds of the folded coordinate.
   Range range(Index j) const;
+  bool range_gives_scale(Index j) const;
   double given_sigma(Index j) const;
+  double first_scale(Index j) const;
   double margin(Index j) const;
 
   const Problem& problem_;

@@ -163,10 +163,9 @@ Verdict Planner::recheck(Verdict verdict) {
     return verdict;
   }
   // The best point gains from the tolerance and from rounding, and the merits do not.
-  const double violation = merit.settled() ? problem_.options.constraint_tolerance : best.violation;
   const double rounding = merit_rounding(problem_);
-  const double slack = 2 * merit.gain_from_violation(violation) +
-                       (rounding > 0 ? rounding * std::abs(best.value) : 0.0);
+  const double slack =
+      2 * merit.gain_from_tolerance() + (rounding > 0 ? rounding * std::abs(best.value) : 0.0);
   // With a shape that fits, the minimum is about one gap per variable away at most. Merits also
   // fall with their multipliers, but once those have settled, no slope is left to creep along.
   const double most_descent =

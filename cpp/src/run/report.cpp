@@ -75,7 +75,7 @@ std::string message(const Run& run, const Summary& summary) {
   }
   const std::string_view caveat = run.answer().caveat();
   if (std::isfinite(summary.fun) && !caveat.empty()) said += text(" ", caveat);
-  if (summary.violation > options.constraint_tolerance) {
+  if (summary.violation > 0 && !run.answer().estimate().quality.feasible) {
     said += text(" No feasible point was found: the least violation is ", summary.violation, ".");
   }
   return said;

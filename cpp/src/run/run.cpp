@@ -120,6 +120,7 @@ void Run::record(Index row, const Outcome& outcome, std::span<const double> cons
   std::vector<double> x(problem_.has_linear_constraints() ? problem_.size() : 0);
   if (!x.empty()) work_points(row, 1, x.data());
   const std::vector<double> all = problem_.all_constraints(x, constraints, outcome);
+  problem_.outputs.note_sizes(all);
   ledger_.record(row, {value_of(outcome), all, outcome.residuals});
 }
 

@@ -86,6 +86,9 @@ std::unique_ptr<Run> resume(std::string_view bytes, Problem problem, bool seed_g
   {
     Problem saved = load_problem(reader, problem.distribution);
     if (!seed_given) problem.options.seed = saved.options.seed;
+    if (problem.options.constraint_tolerance == Outputs::loosest_tolerance &&
+        !saved.options.constraint_tolerance)
+      saved.options.constraint_tolerance = Outputs::loosest_tolerance;
     // Format 1 knew linear constraints only by their limits.
     const bool has_coefficients = reader.count_of("problem/coefficients/rows", -1) >= 0;
     for (std::size_t k = 0;

@@ -57,7 +57,9 @@ void ArchiveWindow::show(Lagrangian& merit, Index added) {
            .constraints = archive_.constraints().data,
            .low = problem.outputs.low().data(),
            .high = problem.outputs.high().data(),
-           .constraint_tolerance = problem.options.constraint_tolerance,
+           .constraint_tolerance =
+               problem.options.constraint_tolerance.value_or(Outputs::loosest_tolerance),
+           .tolerances = problem.outputs.tolerances().data(),
            .linear_count = std::ssize(linear_columns_),
            .linear_columns = linear_columns_.data(),
            .linear_slopes = linear_slopes_.data()};

@@ -14,6 +14,9 @@ constexpr double near_goal_gaps = 1e3, narrowest_for_goal = 1e-30;
 /// gap < underflow * min(underflow, progress). With an unused variable the spread never converges,
 /// and values near 0 fall until they underflow.
 constexpr double underflow = 1e-100;
+/// descent <= steady_gaps * (variables + 3) * gap, while the width falls by stage_narrowing: with a
+/// shape that fits, the minimum is about one gap per variable away. More is a creep along a valley.
+constexpr double steady_gaps = 4, stage_narrowing = 10;
 /// high - low <= level_tolerance * |low| for level_generations: the values agree to rounding.
 constexpr double level_tolerance = 16 * std::numeric_limits<double>::epsilon();
 constexpr Index level_generations = 5;
@@ -82,7 +85,9 @@ Verdict Judge::observe(const Observation& seen) {
   if (seen.median > seen.best) last_gap_ = seen.median - seen.best;
   widest_gap_ = std::max(widest_gap_, last_gap_);
   const bool has_reals = conditions_.has_reals;
-  if (has_reals && exhausted_precision(seen) && !goal_is_near(seen)) return Verdict::converged;
+  const bool steady = closes_in(seen) || conditions_.enough_width == 1;
+  const bool narrow = steady && seen.spread.width_in_resolutions <= conditions_.enough_width;
+  if (has_reals && (narrow || underflows()) && !goal_is_near(seen)) return Verdict::converged;
   if (const Verdict verdict = judge_level_values(seen); verdict != Verdict::none) return verdict;
 
   close_.extend(seen, [](double low) { return close_tolerance * std::abs(low); });
@@ -102,9 +107,22 @@ Verdict Judge::observe(const Observation& seen) {
   return age_ < most_generations_ ? Verdict::none : Verdict::stagnated;
 }
 
-bool Judge::exhausted_precision(const Observation& seen) const {
-  return seen.spread.width_in_resolutions <= 1 ||
-         (last_gap_ > 0 && last_gap_ < underflow * std::min(underflow, progress()));
+bool Judge::closes_in(const Observation& seen) {
+  const double width = seen.spread.width_in_resolutions;
+  const double gaps = steady_gaps * static_cast<double>(conditions_.variables + 3);
+  const bool steady = stage_median_ - seen.median <= gaps * stage_gap_;
+  if (width < stage_width_ / stage_narrowing || width > stage_width_ * stage_narrowing) {
+    closed_in_ = steady && width < stage_width_;
+    stage_width_ = width;
+    stage_median_ = seen.median;
+    stage_gap_ = 0;
+  }
+  stage_gap_ = std::max(stage_gap_, last_gap_);
+  return closed_in_ && steady;
+}
+
+bool Judge::underflows() const {
+  return last_gap_ > 0 && last_gap_ < underflow * std::min(underflow, progress());
 }
 
 Verdict Judge::judge_level_values(const Observation& seen) {
@@ -158,6 +176,10 @@ void Judge::visit(StateVisitor& visitor) {
   visitor("lowest", lowest_);
   visitor("last_gap", last_gap_);
   visitor("widest_gap", widest_gap_);
+  visitor("stage_width", stage_width_);
+  visitor("stage_median", stage_median_);
+  visitor("stage_gap", stage_gap_);
+  visitor("closed_in", closed_in_);
   visit_part(visitor, "level", level_);
   visit_part(visitor, "close", close_);
   visit_part(visitor, "hopeless", hopeless_);

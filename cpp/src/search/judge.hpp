@@ -19,6 +19,8 @@ struct Conditions {
   bool has_reals = true;
   /// The search answers stagnation with a narrower spread or more samples, so it should hear early.
   bool has_remedy = false;
+  /// The width, in resolutions, that is enough for a search that closes in steadily.
+  double enough_width = 1;
 };
 
 /// A generation that has a finite value. The distance from `best` to `median` is its gap.
@@ -65,7 +67,9 @@ class Judge {
     void visit(StateVisitor& visitor);
   };
 
-  bool exhausted_precision(const Observation& seen) const;
+  /// The values come down only as the spread does, so the minimum lies within a few spreads.
+  bool closes_in(const Observation& seen);
+  bool underflows() const;
   Verdict judge_level_values(const Observation& seen);
   bool stagnated(const Observation& seen);
   /// Whether a search that cannot go on has ended at the limit of its precision.
@@ -80,6 +84,9 @@ class Judge {
   double first_median_ = 0, lowest_ = HUGE_VAL;
   /// The latest gap that was not 0, and the largest.
   double last_gap_ = 0, widest_gap_ = 0;
+  /// How things stood when the width last changed tenfold, and whether it had been closing in.
+  double stage_width_ = 0, stage_median_ = 0, stage_gap_ = 0;
+  bool closed_in_ = false;
   Streak level_, close_, hopeless_;
   static constexpr Index most_samples = 32;
   std::array<double, most_samples> bests_{}, medians_{};

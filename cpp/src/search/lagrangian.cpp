@@ -24,8 +24,7 @@ void add(std::span<double> sum, double factor, std::span<const double> term) {
 
 }  // namespace
 
-Lagrangian::Lagrangian(const Problem& problem, Index popsize)
-    : tolerance_(problem.options.constraint_tolerance) {
+Lagrangian::Lagrangian(const Problem& problem, Index popsize) : outputs_(&problem.outputs) {
   const std::span<const double> low = problem.outputs.low();
   const std::span<const double> high = problem.outputs.high();
   for (std::size_t k = 0; k < low.size(); ++k) {
@@ -62,7 +61,7 @@ std::span<const double> Lagrangian::adapt(const Outcomes& outcomes) {
   const double residual = fit_multipliers();
   adapt_penalties(outcomes, best, residual);
   compute_merits(outcomes);
-  const double slack = gain_from_violation(std::min(tolerance_, 1e-8));
+  const double slack = gain_from_tolerance();
   // A constraint that is cut off at 0 can get any multiplier, but then the fit explains nothing.
   settled_ = typical_ < slack && residual < 1e-3 * typical_ &&
              residual < std::max(1e-5 * slack, 1e-13 * std::abs(merits_[best])) &&
@@ -117,10 +116,15 @@ std::span<const double> Lagrangian::merits(const Archive& archive) {
   return archive_merits_;
 }
 
-double Lagrangian::gain_from_violation(double violation) const {
+double Lagrangian::gain_from_tolerance() const {
   double sum = 0;
-  for (const double multiplier : multipliers_) sum += std::abs(multiplier);
-  return sum > 0 ? sum * violation : 0.0;
+  for (Index k = 0; k < size(); ++k)
+    sum += std::abs(multipliers_[k]) * std::min(tolerance(k), Outputs::loosest_tolerance);
+  return sum;
+}
+
+bool Lagrangian::has_multipliers() const {
+  return std::ranges::any_of(multipliers_, [](double multiplier) { return multiplier != 0; });
 }
 
 /// A few samples may lie far from the rest, by another integer or choice or up a steep wall. They
@@ -256,7 +260,8 @@ void Lagrangian::adapt_penalties(const Outcomes& outcomes, Index best, double re
       if (ratio > 8) rho *= std::max(std::pow(8 / ratio, 0.3), 0.9);
     }
     // A violation that matters must not be lost in the rounding of f.
-    if (violation > tolerance_) rho = std::max(rho, rounding / std::pow(std::max(s, violation), 2));
+    if (violation > tolerance(k))
+      rho = std::max(rho, rounding / std::pow(std::max(s, violation), 2));
     rho = std::min(rho, most_weight);
   }
 }

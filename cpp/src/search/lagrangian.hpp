@@ -15,6 +15,7 @@ namespace natevo::detail {
 /// needs no evaluations of its own, and does not depend on the scale of f or of any constraint.
 class Lagrangian {
  public:
+  /// Refers to the problem.
   Lagrangian(const Problem& problem, Index popsize);
 
   /// Adapts to a complete generation and returns the merit of each row.
@@ -23,8 +24,9 @@ class Lagrangian {
   std::span<const double> violations(const Outcomes& outcomes);
   /// The merit of each row under the present weights; its violations if its objective failed.
   std::span<const double> merits(const Archive& archive);
-  /// How much f can gain by breaking every constraint by this much.
-  double gain_from_violation(double violation) const;
+  /// How much f can gain by breaking every constraint by its tolerance, or 1e-8 if that is less.
+  double gain_from_tolerance() const;
+  bool has_multipliers() const;
   /// The last generation lay within the tolerance, and its merits differed by far less than f gains
   /// from it. They carry the rounding errors of the constraints, so they would never become equal.
   bool settled() const { return settled_; }
@@ -46,6 +48,7 @@ class Lagrangian {
   };
 
   Index size() const { return std::ssize(terms_); }
+  double tolerance(Index k) const { return outputs_->tolerances()[terms_[k].column]; }
   double g(MatrixView constraints, Index k, Index row) const;
   /// The window's values of term k, or of the objective for k = size().
   std::span<double> column(Index k) { return std::span(window_).subspan(k * rows_, rows_); }
@@ -59,7 +62,7 @@ class Lagrangian {
   double fit_multipliers();
   void adapt_penalties(const Outcomes& outcomes, Index best, double residual);
 
-  double tolerance_;
+  const Outputs* outputs_;
   std::vector<Term> terms_;
   std::vector<double> multipliers_, penalties_;
   /// How far inside its bound each inequality is aimed at.

@@ -88,7 +88,8 @@ Conditions Search::conditions() const {
           .popsize = sampler_.popsize(),
           .patience = recipe_.plan.patience,
           .has_reals = space.has_reals(),
-          .has_remedy = recipe_.plan.anneal || recipe_.problem.options.noisy};
+          .has_remedy = recipe_.plan.anneal || recipe_.problem.options.noisy,
+          .enough_width = recipe_.problem.tol() > 0 ? Space::resolutions_in_tol : 1};
 }
 
 Step Search::step(Index generation, const Outcomes& outcomes, const Outlook& outlook) {
@@ -196,7 +197,7 @@ Verdict Search::rule(Index generation, const Ranking& ranking, const Step::Merit
     if (!has_reals && sampler_.integers_are_narrow()) return Verdict::converged;
   }
   // On a boundary the merits level off long before the samples come within the tolerance.
-  const bool too_wide = verdict == Verdict::converged && merit_.gain_from_violation(1) > 0 &&
+  const bool too_wide = verdict == Verdict::converged && merit_.has_multipliers() &&
                         seen.spread.width_in_resolutions > 1 && has_reals;
   if ((verdict == Verdict::stagnated || too_wide) && recipe_.plan.anneal && judge_.forgive()) {
     sampler_.stretch(annealing_factor);

@@ -79,6 +79,8 @@ struct ArchiveView {
   const double* low = nullptr;
   const double* high = nullptr;
   double constraint_tolerance = 0;
+  /// How far each may be broken: constraint_tolerance, or less for a constraint of tiny values.
+  const double* tolerances = nullptr;
   /// The constraints that are linear in the folded coordinates, and a row of slopes for each.
   Index linear_count = 0;
   const Index* linear_columns = nullptr;
