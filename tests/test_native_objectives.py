@@ -44,7 +44,7 @@ def compiled(numba):
 
 @every_method
 def test_each_method_and_any_thread_count(compiled, method):
-    options = {"method": method, "seed": 1, "max_evals": 301, "bounds": (-4, 4)}
+    options = {"popsize": 8, "method": method, "seed": 1, "max_evals": 301, "bounds": (-4, 4)}
     expected = natevo.minimize(in_python, X0, **options)
     for workers in (1, 2, -1):
         assert_same_run(natevo.minimize(compiled, X0, workers=workers, **options), expected)

@@ -62,6 +62,7 @@ MatrixView view_of(const Doubles& array, const char* name) {
 }
 
 Outcome read_outcome(py::handle value) {
+  if (PyFloat_Check(value.ptr())) return {PyFloat_AS_DOUBLE(value.ptr())};
   const py::object clean = py::module_::import("natevo._values").attr("as_value")(value);
   if (PyFloat_Check(clean.ptr())) return {PyFloat_AS_DOUBLE(clean.ptr())};
   Outcome outcome;

@@ -59,7 +59,7 @@ auto with_scalar(Dtype dtype, const Action& action) {
   return dtype == Dtype::float32 ? action(0.0F) : action(0.0);
 }
 
-/// What an objective returned, other than a float. It goes through natevo._values.
+/// What an objective returned. Anything but a float goes through natevo._values.
 Outcome read_outcome(py::handle value);
 
 /// What came back for the rows of a batch: plain numbers, or else outcomes.

@@ -14,6 +14,10 @@ void bind_minimizer(py::module_& module);
 /// Options from the dict of clean values that natevo._arguments makes.
 Options to_options(const py::dict& given);
 
+/// From the tuple that natevo._known makes.
+Known to_known(const py::tuple& given);
+py::object point_array(Dtype dtype, std::span<const double> x);
+
 /// Holds what a Start refers to: an array, a list of typed variables, or a distribution.
 class StartHolder {
  public:

@@ -99,15 +99,52 @@ struct ArrayBatch {
   }
 };
 
-/// Python's hold on a batch, which a traceback can keep for longer than the batch lives.
-struct LentBatch {
-  const ArrayBatch* work;
+/// The same for a Queue.
+struct ArrayQueue {
+  Queue& queue;
+  const Optimizer& optimizer;
+  bool calls_python;
 
-  const ArrayBatch* operator->() const {
+  template <class Action>
+  auto use(const Action& action) const {
+    const ReleaseIfLong release(calls_python || has_long_generations(optimizer));
+    return action(queue);
+  }
+
+  py::object take() const {
+    const std::optional<Trial> trial = use([](Queue& from) { return from.take(); });
+    if (!trial) return py::none();
+    return py::module_::import("natevo._trial")
+        .attr("Trial")(trial->id, point_array(optimizer.dtype(), trial->x), trial->seed);
+  }
+
+  void report(std::int64_t id, py::handle value, const std::optional<Doubles>& constraints) const {
+    const Outcome outcome = read_outcome(value);
+    const auto row = constraints ? span_of(*constraints) : std::span<const double>();
+    use([&](Queue& to) { to.report(id, outcome, row); });
+  }
+};
+
+/// Python's hold on a batch or a queue, which a traceback can keep for longer than that lives.
+template <class Work>
+struct Lent {
+  const Work* work;
+
+  const Work* operator->() const {
     if (work == nullptr) throw py::value_error("the batch is over");
     return work;
   }
+
+  static void call(py::handle function, const Work& work) {
+    const py::object lent = py::cast(Lent{&work});
+    const std::unique_ptr<Lent, void (*)(Lent*)> take_back(
+        lent.cast<Lent*>(), [](Lent* hold) { hold->work = nullptr; });
+    function(lent);
+  }
 };
+
+using LentBatch = Lent<ArrayBatch>;
+using LentQueue = Lent<ArrayQueue>;
 
 /// Calls a Python function on each point. Every call gets an array of its own to keep or change.
 template <class Scalar>
@@ -169,12 +206,22 @@ void run_function(Minimizer& self, const py::object& function, const py::tuple& 
 
 void run_batches(Minimizer& self, const py::object& evaluate, const py::object& callback,
                  const py::object& show, std::optional<int> workers) {
-  run_with_python(self, callback, show, workers, [&](const ArrayBatch& work) {
-    const py::object lent = py::cast(LentBatch{&work});
-    const std::unique_ptr<LentBatch, void (*)(LentBatch*)> take_back(
-        lent.cast<LentBatch*>(), [](LentBatch* batch) { batch->work = nullptr; });
-    evaluate(lent);
-  });
+  run_with_python(self, callback, show, workers,
+                  [&](const ArrayBatch& work) { LentBatch::call(evaluate, work); });
+}
+
+void run_trials(Minimizer& self, const py::object& dispatch, const py::object& callback,
+                const py::object& show, int workers) {
+  self.observe(Pulse(show));
+  const Minimizer::Hook hook = to_hook(callback);
+  const bool calls_python = self.optimizer().distribution() != nullptr;
+  const py::gil_scoped_release release;
+  self.run_trials(
+      [&](Queue& queue) {
+        const py::gil_scoped_acquire gil;
+        LentQueue::call(dispatch, {queue, self.optimizer(), calls_python});
+      },
+      hook, workers);
 }
 
 void run_native(Minimizer& self, const NativeObjective& objective, const py::object& callback,
@@ -222,6 +269,14 @@ void bind_minimizer(py::module_& module) {
            })
       .def("state", [](LentBatch self) { return py::bytes(self->optimizer.serialize()); });
 
+  py::class_<LentQueue>(module, "Queue")
+      .def_property_readonly(
+          "over", [](LentQueue self) { return self->use([](Queue& each) { return each.over(); }); })
+      .def("take", [](LentQueue self) { return self->take(); })
+      .def("report",
+           [](LentQueue self, std::int64_t id, py::handle value,
+              const std::optional<Doubles>& constraints) { self->report(id, value, constraints); });
+
   py::class_<Minimizer>(module, "Minimizer")
       .def(py::init([](const py::object& x0, const py::dict& options) {
         auto minimizer = std::make_unique<Minimizer>(StartHolder(x0).start(), to_options(options));
@@ -231,6 +286,7 @@ void bind_minimizer(py::module_& module) {
       .def("run_function", run_function)
       .def("run_native", run_native)
       .def("run_batches", run_batches)
+      .def("run_trials", run_trials)
       .def("result", [](const Minimizer& self) { return result_fields(self.optimizer()); })
       .def("progress", [](const Minimizer& self) {
         const Summary summary = self.optimizer().summary();

@@ -90,6 +90,7 @@ Options to_options(const py::dict& given) {
           .coefficients.push_back({static_cast<std::size_t>(terms[i][1]), terms[i][2]});
     }
   }
+  if (given.contains("known")) options.known = to_known(given["known"]);
   if (given.contains("float32")) options.dtype = Dtype::float32;
   read("constraint_tolerance", options.constraint_tolerance);
   read("maximize", options.maximize);
@@ -104,6 +105,7 @@ Options to_options(const py::dict& given) {
   read("seed", options.seed);
   read("threads", options.threads);
   read("workers", options.workers);
+  read("asynchronous", options.asynchronous);
   read("checkpoint", options.checkpoint);
   read("checkpoint_interval", options.checkpoint_interval);
   read("verify", options.verify);

@@ -38,6 +38,7 @@ from ._minimize import least_squares, maximize, minimize
 from ._optimizer import Optimizer
 from ._outcome import Outcome
 from ._result import History, Result, Status
+from ._trial import Trial
 from ._variables import Choice, Integer, Real
 
 __all__ = [
@@ -65,6 +66,7 @@ __all__ = [
     "Result",
     "SearchGradient",
     "Status",
+    "Trial",
     "__version__",
     "build_info",
     "fisher_matrix",

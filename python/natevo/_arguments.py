@@ -17,6 +17,7 @@ from ._bounds import clean_bounds
 from ._constraints import Constraints, listed
 from ._convert import flag, is_float32, real, reject, seed_number, vector, whole
 from ._distribution import Adapter, Distribution, is_distribution
+from ._known import clean_known
 from ._methods import Method
 from ._variables import Decoder, Variable, describe
 
@@ -86,7 +87,9 @@ def clean_start(x0: Any) -> tuple[Any, Decoder | None]:
     return (Adapter(x0) if is_distribution(x0) else vector("x0", x0)), None
 
 
-def clean_problem(x0: Any, constraints: Any, dtype: Any, bounds: Any, **given: Any) -> Problem:
+def clean_problem(
+    x0: Any, constraints: Any, dtype: Any, bounds: Any, known: Any, **given: Any
+) -> Problem:
     start, decoder = clean_start(x0)
     if isinstance(given["restarts"], str):
         if given["restarts"].lower() != "auto":
@@ -113,4 +116,9 @@ def clean_problem(x0: Any, constraints: Any, dtype: Any, bounds: Any, **given: A
         # A first optimiser checks the arguments, and gives a start that is within the bounds.
         functions = Constraints(parts, decoder, _core.Optimizer(start, options)._mean())
         options["constraints"], options["coefficients"] = functions.limits, functions.coefficients
+    if known is not None:
+        if not isinstance(known, (tuple, list)) or len(known) != 2:
+            reject("known", known, "a pair (X, values), or a result's evaluations", TypeError)
+        probe = _core.Optimizer(start, options)
+        options["known"] = clean_known(known[0], known[1], decoder, functions, probe)
     return Problem(start, options, decoder, functions)

@@ -30,6 +30,7 @@ def minimize(
     bounds: Any = None,
     constraints: Any = (),
     constraint_tolerance: float | None = None,
+    known: Any = None,
     max_evals: float | None = None,
     max_time: float | None = None,
     target: float | None = None,
@@ -75,6 +76,8 @@ def minimize(
         constraints: SciPy's `LinearConstraint`, `NonlinearConstraint` or dicts; one, or a list.
         constraint_tolerance: The violation that still counts as feasible. Left out, it is 1e-8, or
             a millionth of the constraint's size if that is less.
+        known: Earlier evaluations to start from, as (X, values) or a result's `evaluations`. They
+            do not count in `nfev`. Failed ones and those outside the bounds are left out.
         max_evals: The most calls of `fun`, counted by points.
         max_time: The most seconds.
         target: Stop at a value at least this good.
@@ -125,6 +128,7 @@ def minimize(
         maximize=maximize,
         bounds=bounds,
         constraint_tolerance=constraint_tolerance,
+        known=known,
         max_evals=max_evals,
         max_time=max_time,
         target=target,

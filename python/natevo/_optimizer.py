@@ -1,4 +1,4 @@
-"""The ask/tell interface."""
+"""The interfaces for a caller who runs the loop: ask and tell, or suggest and observe."""
 
 import os
 from collections.abc import Mapping
@@ -12,8 +12,10 @@ from ._arguments import Start, clean_path, clean_problem, clean_start
 from ._constraints import Constraints, listed
 from ._convert import Floats, array, whole
 from ._distribution import Adapter
+from ._known import clean_known, clean_point
 from ._methods import Method
 from ._result import Result, make_result
+from ._trial import Trial
 from ._variables import Decoder, Variable
 
 
@@ -27,10 +29,20 @@ class Optimizer(_core.Optimizer):
     >>> opt.result.fun < 1e-12
     True
 
+    Or one point at a time, with any number out and their outcomes in any order:
+
+    >>> opt = Optimizer([3.0, -1.0], 0.5, seed=1)
+    >>> while not opt.stop:
+    ...     trial = opt.suggest()
+    ...     opt.observe(trial, trial.x @ trial.x)
+    >>> opt.result.fun < 1e-12
+    True
+
     The arguments are those of `minimize`. `constraints` are evaluated inside `tell`; if their
     values come with the objective's, give their numbers as `inequalities` and `equalities` and pass
     the values to `tell`. With `max_evals`, `stop` is set when the next whole generation would not
-    fit. Ask and tell go on working after that.
+    fit. Ask and tell go on working after that. `pass_seed` says that the objective takes
+    `trial.seed`.
     """
 
     _decoder: Decoder | None
@@ -49,6 +61,7 @@ class Optimizer(_core.Optimizer):
         inequalities: int = 0,
         equalities: int = 0,
         constraint_tolerance: float | None = None,
+        known: Any = None,
         max_evals: float | None = None,
         max_time: float | None = None,
         target: float | None = None,
@@ -56,6 +69,7 @@ class Optimizer(_core.Optimizer):
         popsize: int | None = None,
         restarts: int | Literal["auto"] = "auto",
         noisy: bool = False,
+        pass_seed: bool = False,
         seed: int | None = None,
         threads: int = 1,
         dtype: DTypeLike = float,
@@ -69,6 +83,7 @@ class Optimizer(_core.Optimizer):
             maximize=maximize,
             bounds=bounds,
             constraint_tolerance=constraint_tolerance,
+            known=known,
             max_evals=max_evals,
             max_time=max_time,
             target=target,
@@ -76,6 +91,7 @@ class Optimizer(_core.Optimizer):
             popsize=popsize,
             restarts=restarts,
             noisy=noisy,
+            pass_seed=pass_seed,
             seed=seed,
             threads=threads,
         )
@@ -111,6 +127,66 @@ class Optimizer(_core.Optimizer):
             if self._decoder
             else self._std()
         )
+
+    def suggest(self) -> Trial:
+        """One more point, however many are out. Threads may share the optimiser."""
+        number, row, seed, mark = self._suggest()
+        return Trial(number, self._decoder(row) if self._decoder else row, seed, mark)
+
+    def observe(
+        self,
+        trial: Trial | int,
+        outcome: Any,
+        *,
+        x: Any = None,
+        inequalities: ArrayLike | None = None,
+        equalities: ArrayLike | None = None,
+    ) -> None:
+        """Takes the number or `Outcome` of a trial, or of its id: once, at any time, and also after
+        `save` and `load`. NaN or +inf marks a failed evaluation.
+
+        `x` is where the trial was really evaluated, if that was elsewhere. `inequalities` and
+        `equalities` are as for `tell`.
+        """
+        number, mark = _identity(trial)
+        row = None if x is None else clean_point("x", x, self._decoder)
+        values = None
+        if inequalities is not None or equalities is not None:
+            parts = [None if part is None else [part] for part in (inequalities, equalities)]
+            values = self._table(1, *parts)[0]
+        elif self._constraints and (row is None or self._holds(row[None])[0]):
+            values = self._constraints(self._point(number) if row is None else row.copy())
+        self._observe(number, mark, outcome, row, values)
+
+    def cancel(self, trial: Trial | int) -> None:
+        """The trial will have no outcome. It does not count as an evaluation."""
+        self._cancel(*_identity(trial))
+
+    @property
+    def pending(self) -> list[Trial]:
+        """The trials that have been neither observed nor cancelled, oldest first."""
+        return [
+            Trial(number, self._decoder(row) if self._decoder else row, seed, mark)
+            for number, row, seed, mark in self._pending()
+        ]
+
+    def add(
+        self,
+        X: Any,
+        outcomes: Any,
+        *,
+        inequalities: ArrayLike | None = None,
+        equalities: ArrayLike | None = None,
+    ) -> None:
+        """Takes points that were not asked for, one per row, and their numbers or `Outcome`s.
+
+        They do not count in `nfev`. Failed ones and those outside the bounds are left out. Before
+        the first evaluation they act as `known` does.
+        """
+        rows, outcomes, table = clean_known(X, outcomes, self._decoder, self._constraints, self)
+        if inequalities is not None or equalities is not None:
+            table = self._table(len(rows), inequalities, equalities)
+        self._add((rows, outcomes, table))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the whole state, replacing the file atomically."""
@@ -173,29 +249,40 @@ class Optimizer(_core.Optimizer):
             )
         table = np.empty((0, 0))
         if inequalities is not None or equalities is not None:
-            # The extension takes the columns in the order of the constraints.
-            equal = np.array(self._equality_flags(), dtype=bool)
-            table = np.empty((self.popsize, len(equal)))
-            table[:, ~equal] = self._columns("inequalities", inequalities, np.sum(~equal))
-            table[:, equal] = self._columns("equalities", equalities, np.sum(equal))
+            table = self._table(self.popsize, inequalities, equalities)
         elif self._constraints and (rows := self._awaited()) is not None:
             table = np.array([self._constraints(row) for row in rows])
         self._tell(values, table)
 
-    def _columns(self, name: str, given: ArrayLike | None, count: np.integer[Any]) -> Floats:
-        found = np.empty((self.popsize, 0)) if given is None else array(name, given)
-        if found.ndim not in (1, 2) or len(found) != self.popsize:
-            raise ValueError(
-                f"{name} has shape {found.shape}, but it must have one row for each of the "
-                f"{self.popsize} points"
-            )
-        found = found.reshape(self.popsize, -1)
-        if found.shape[1] != count:
-            raise ValueError(
-                f"tell got {found.shape[1]} columns of {name}, but the optimiser has {count}: "
-                f"they must have shape ({self.popsize}, {count})"
-            )
-        return found
+    def _table(self, rows: int, inequalities: Any, equalities: Any) -> Floats:
+        """The extension takes the columns in the order of the constraints."""
+        equal = np.array(self._equality_flags(), dtype=bool)
+        table = np.empty((rows, len(equal)))
+        table[:, ~equal] = _columns("inequalities", inequalities, rows, np.sum(~equal))
+        table[:, equal] = _columns("equalities", equalities, rows, np.sum(equal))
+        return table
+
+
+def _columns(name: str, given: Any, rows: int, count: np.integer[Any]) -> Floats:
+    found = np.empty((rows, 0)) if given is None else array(name, given)
+    if found.ndim not in (1, 2) or len(found) != rows:
+        raise ValueError(
+            f"{name} has shape {found.shape}, but it must have one row for each of the "
+            f"{rows} points"
+        )
+    found = found.reshape(rows, -1)
+    if found.shape[1] != count:
+        raise ValueError(
+            f"there are {found.shape[1]} columns of {name}, but the optimiser has {count}: "
+            f"they must have shape ({rows}, {count})"
+        )
+    return found
+
+
+def _identity(trial: Trial | int) -> tuple[int, int | None]:
+    if isinstance(trial, Trial):
+        return trial.id, trial._mark
+    return whole("trial", trial, -(2**63), 2**63 - 1), None
 
 
 def _restore(cls: type[Optimizer], state: bytes, family: Adapter | None) -> Optimizer:

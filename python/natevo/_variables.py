@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._convert import flag, real, reject, whole
+from ._convert import array, flag, real, reject, whole
 
 
 @dataclass(frozen=True)
@@ -186,3 +186,17 @@ class Decoder:
         for name, choices in self._choices.items():
             point[name] = choices[int(point[name])]
         return point
+
+    def encode(self, name: str, point: Any) -> NDArray[Any]:
+        """The row of a dict. A value that is not among the choices lies outside the bounds."""
+        if not isinstance(point, Mapping) or not set(self.names) <= set(point):
+            reject(name, point, f"a dict with the keys {', '.join(self.names)}")
+        row = {key: point[key] for key in self.names}
+        for key, choices in self._choices.items():
+            # 1 equals True, and each may be a choice.
+            alike = [(type(choice), choice) for choice in choices]
+            if (type(row[key]), row[key]) in alike:
+                row[key] = alike.index((type(row[key]), row[key]))
+            else:
+                row[key] = choices.index(row[key]) if row[key] in choices else -1
+        return array(name, list(row.values()))

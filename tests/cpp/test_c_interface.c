@@ -204,6 +204,29 @@ static void test_outcomes(void) {
   natevo_destroy(optimizer);
 }
 
+static void test_trials(void) {
+  natevo_optimizer* optimizer = create((natevo_options){.has_target = true, .target = 1e-8});
+  CHECK_OK(natevo_add(optimizer, x0, &(natevo_outcome){.value = sphere(x0)}, 1));
+  int64_t ids[3];
+  double points[3][DIMENSION];
+  for (int k = 0; k < 3; ++k) CHECK_OK(natevo_suggest(optimizer, &ids[k], points[k], NULL));
+  size_t count = 0;
+  int64_t oldest = -1;
+  CHECK_OK(natevo_pending(optimizer, &count, 1, &oldest, NULL));
+  CHECK(count == 3 && oldest == ids[0]);
+  for (int turn = 0; turn < 10000 && !natevo_stop(optimizer); ++turn) {
+    const int k = turn * 2 % 3;
+    const natevo_outcome outcome = {.value = sphere(points[k])};
+    CHECK_OK(natevo_observe(optimizer, ids[k], &outcome, NULL));
+    CHECK_OK(natevo_suggest(optimizer, &ids[k], points[k], NULL));
+  }
+  CHECK(natevo_stop(optimizer));
+  CHECK_OK(natevo_cancel(optimizer, ids[0]));
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "not pending", natevo_cancel(optimizer, ids[0]));
+  CHECK_ERROR(NATEVO_BAD_ARGUMENT, "outcome", natevo_observe(optimizer, ids[1], NULL, NULL));
+  natevo_destroy(optimizer);
+}
+
 /* A program that was built against the first header has shorter structs. */
 static void test_earlier_structs(void) {
   const natevo_options options = {.size = offsetof(natevo_options, seed) + sizeof(uint64_t),
@@ -223,6 +246,7 @@ int main(void) {
   test_nothing_but_failures();
   test_checkpoints();
   test_outcomes();
+  test_trials();
   test_earlier_structs();
   test_misuse();
   printf("%d checks, %d failed\n", checks, failures);

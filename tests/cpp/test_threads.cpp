@@ -10,6 +10,7 @@ TEST_SUITE("threads") {
   TEST_CASE("the result does not depend on the number of workers") {
     for_each_method([](natevo::Options options) {
       options.max_evals = 101;
+      options.popsize = 12;
       options.constraints = {{.function = [](Point x) { return x[0]; }, .low = 2}};
       const natevo::Result serial = natevo::minimize(sphere, {3, 3, 3}, options);
       for (const int workers : {3, -1}) {
@@ -63,7 +64,7 @@ TEST_SUITE("threads") {
   }
 
   TEST_CASE("an exception in a worker reaches the caller and loses no value") {
-    natevo::Options options{.max_evals = 200, .seed = 1};
+    natevo::Options options{.max_evals = 200, .popsize = 6, .seed = 1};
     const natevo::Result expected = natevo::minimize(sphere, {3, 3}, options);
     options.workers = 3;
     std::atomic<int> calls = 0;

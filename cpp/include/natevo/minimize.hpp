@@ -84,11 +84,44 @@ class Batch {
   std::uint64_t number_;
 };
 
+/// Points for workers that do not wait for each other. A dispatcher of your own runs
+///
+///     while (!queue.over()) {
+///       // For each free worker, start it on queue.take() if that gives a trial.
+///       // Wait a short while, and call queue.report for each worker that has finished.
+///     }
+///
+/// from one thread at a time. The queue lives until the dispatcher returns.
+class Queue {
+ public:
+  /// The run has no use for further outcomes, so what still runs may be abandoned.
+  bool over() const;
+  /// Nothing if no point is worth an evaluation until others are back.
+  std::optional<Trial> take();
+  /// Records a trial, saves the checkpoint if it is due, and runs the callback after a generation.
+  void report(std::int64_t id, const Outcome& outcome, std::span<const double> constraints = {});
+
+ private:
+  friend class Minimizer;
+  static constexpr std::int64_t verification_id = -1;
+
+  Queue(Minimizer& owner, const std::function<bool()>& after_generation, Batch* verification);
+
+  Minimizer* owner_;
+  const std::function<bool()>* after_generation_;
+  /// The one point that checks a checkpoint, if that is all this queue holds.
+  Batch* verification_;
+  /// Trials that were out when the run last stopped, the oldest last.
+  std::vector<std::int64_t> again_;
+  std::int64_t reported_ = 0;
+};
+
 /// The loop behind minimize. Beyond ask and tell, it evaluates x0, tests whether sigma0 is far too
 /// small, spends max_evals exactly, and keeps the checkpoint.
 class Minimizer {
  public:
   using Evaluator = std::function<void(Batch&)>;
+  using Dispatcher = std::function<void(Queue&)>;
   using Hook = std::function<bool()>;
 
   /// Resumes from Options::checkpoint if that file exists.
@@ -100,10 +133,12 @@ class Minimizer {
   void run(const BatchObjective& objective, const Hook& after_generation = {});
   void run(const Simulation& simulation, const Hook& after_generation = {});
   void run(const SeededSimulation& simulation, const Hook& after_generation = {});
-  /// `workers` is how many points the evaluator takes at once. With 1 and no Options::popsize, a
-  /// method may step after each evaluation. Left out, the evaluator gets whole generations.
+  /// `workers` is how many points the evaluator takes at once. Without Options::popsize, a
+  /// generation fills them, and with 1 a method may step after each evaluation.
   void run_batches(const Evaluator& evaluate, const Hook& after_generation = {},
                    std::optional<int> workers = {});
+  /// The same without waiting for generations. `dispatch` may be called more than once.
+  void run_trials(const Dispatcher& dispatch, const Hook& after_generation, int workers);
 
   /// `observer` is called after each evaluation is recorded, by one thread at a time. It may read
   /// optimizer(), and may throw to end the run.
@@ -117,7 +152,15 @@ class Minimizer {
 
  private:
   friend class Batch;
+  friend class Queue;
+  /// Evaluates a trial, and fills in the values of the options' constraints.
+  using Job = std::function<Outcome(const Trial&, std::span<double>)>;
 
+  void run_on_threads(const Job& job, const Hook& after_generation, int workers);
+  /// Runs `body` after any verification, and keeps the checkpoint current meanwhile.
+  void keep_checkpoint(const Evaluator& verifier, const std::function<void()>& body);
+  void note_value();
+  void call_back(const Hook& after_generation);
   detail::Run& state() const { return *optimizer_.run_; }
   std::unique_lock<std::recursive_mutex> guard() const;
   void offer(const Evaluator& evaluate, std::size_t first, std::size_t size);

@@ -122,6 +122,26 @@ natevo_error natevo_tell(natevo_optimizer* optimizer, const double* values, size
 /** The same with residuals or constraints. The first outcome fixes how many there are. */
 natevo_error natevo_tell_outcomes(natevo_optimizer* optimizer, const natevo_outcome* outcomes,
                                   size_t count);
+
+/* Single points, whose outcomes may come in any order. Threads may share these five, natevo_stop
+ * and natevo_save. */
+
+/** Writes one more point to `x`, however many are out. `seed` may be NULL. */
+natevo_error natevo_suggest(natevo_optimizer* optimizer, int64_t* id, double* x, uint32_t* seed);
+/** `x` is where the trial was really evaluated, or NULL. An id that is unknown, or has been used,
+ * is a NATEVO_BAD_ARGUMENT that changes nothing. */
+natevo_error natevo_observe(natevo_optimizer* optimizer, int64_t id, const natevo_outcome* outcome,
+                            const double* x);
+natevo_error natevo_cancel(natevo_optimizer* optimizer, int64_t id);
+/** Sets `count` to the number of trials that are out, and writes up to `capacity` of them, oldest
+ * first. `ids` and `points` may each be NULL. */
+natevo_error natevo_pending(const natevo_optimizer* optimizer, size_t* count, size_t capacity,
+                            int64_t* ids, double* points);
+/** Points that were not asked for: count * dimension numbers. Before the first evaluation, the
+ * search starts from them. */
+natevo_error natevo_add(natevo_optimizer* optimizer, const double* points,
+                        const natevo_outcome* outcomes, size_t count);
+
 /** Whether the run should end; true for NULL. natevo_result says why. */
 bool natevo_stop(const natevo_optimizer* optimizer);
 

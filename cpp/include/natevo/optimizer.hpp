@@ -41,6 +41,22 @@ struct Start {
   Start(const Distribution& distribution) : value(&distribution) {}
 };
 
+/// A point that waits for its outcome.
+struct Trial {
+  std::int64_t id = 0;
+  std::vector<double> x;
+  /// For the objective's own random numbers, from 1 to 2^31 - 1.
+  std::uint32_t seed = 0;
+};
+
+/// What may come with the outcome of a trial.
+struct Details {
+  /// Where it was really evaluated, if that was elsewhere.
+  std::span<const double> x{};
+  /// The values of Options::constraints; left out, their functions are called.
+  std::span<const double> constraints{};
+};
+
 /// A search driven by its caller:
 ///
 ///     natevo::Optimizer optimizer(x0, options);
@@ -52,7 +68,8 @@ struct Start {
 ///     }
 ///
 /// A bad argument throws std::invalid_argument and a call out of order std::logic_error, both
-/// before anything changes. One thread at a time may use an optimiser.
+/// before anything changes. Threads may share the functions for single points, stop, result and
+/// save; the rest is for one thread at a time.
 class Optimizer {
  public:
   explicit Optimizer(const Start& x0, const Options& options = {});
@@ -71,6 +88,8 @@ class Optimizer {
   std::string_view method() const;
   /// The typed variables, if the search started from some.
   const std::vector<Variable>& variables() const;
+  /// The point is finite and within the bounds, and whole where a variable is.
+  bool holds(std::span<const double> x) const;
 
   /// The current generation. Until tell, it stays the same.
   Matrix ask();
@@ -84,6 +103,19 @@ class Optimizer {
   void tell(std::span<const double> values, MatrixView constraints = {});
   /// The same with residuals, or with constraints that come out of the same simulation.
   void tell(std::span<const Outcome> outcomes, MatrixView constraints = {});
+
+  /// One more point, however many are out.
+  Trial suggest();
+  /// Takes a trial's outcome, once and at any time. NaN or +inf marks a failed evaluation.
+  void observe(std::int64_t id, double value, const Details& rest = {});
+  void observe(std::int64_t id, const Outcome& outcome, const Details& rest = {});
+  /// The trial will have no outcome. It does not count as an evaluation.
+  void cancel(std::int64_t id);
+  /// The trials that have been neither observed nor cancelled, oldest first, and one of them.
+  std::vector<Trial> pending() const;
+  Trial trial(std::int64_t id) const;
+  /// Points that were not asked for. They do not count as evaluations.
+  void add(const Known& known);
 
   /// Why the run should end, if it should. Ask and tell go on working all the same.
   std::optional<Status> stop() const;

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "natevo/methods.hpp"
+#include "natevo/outcome.hpp"
 #include "natevo/result.hpp"
 
 namespace natevo {
@@ -48,6 +49,15 @@ struct Constraint {
   std::vector<Coefficient> coefficients{};
 };
 
+/// Evaluations from elsewhere. Those outside the bounds and those that failed are left out.
+struct Known {
+  /// One row for each outcome.
+  Matrix points{};
+  std::vector<Outcome> outcomes{};
+  /// A column for each of Options::constraints; left out, their functions are called.
+  Matrix constraints{};
+};
+
 enum class Dtype : std::uint8_t { float64, float32 };
 
 struct Options {
@@ -67,6 +77,10 @@ struct Options {
   /// The objective draws its random numbers from a seed that it is given, and that a generation
   /// shares. This implies `noisy`.
   bool pass_seed = false;
+
+  /// The search starts from these. They do not count as evaluations, and a resumed run ignores
+  /// them.
+  Known known{};
 
   std::optional<std::int64_t> max_evals{};
   /// In seconds, summed over the parts of a resumed run.
@@ -89,6 +103,8 @@ struct Options {
 
   /// Threads that call a one-point objective at once (-1: all cores).
   int workers = 1;
+  /// A free worker gets a new point at once. The result then depends on the order of the outcomes.
+  bool asynchronous = false;
   /// Runs after each generation; returning true ends the run.
   std::function<bool(const Result&)> callback{};
   /// A file that the run is saved to, and resumed from if it exists.

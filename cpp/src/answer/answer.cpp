@@ -21,10 +21,14 @@ std::unique_ptr<Answer> Answer::create(const Problem& problem, Ledger& ledger,
 }
 
 void Answer::keep_extra_point(std::vector<double> point) {
-  kept_ = ledger_.extra().quality(0);
+  keep(std::move(point), ledger_.extra());
+}
+
+void Answer::keep(std::vector<double> point, const Outcomes& outcome) {
+  kept_ = outcome.quality(0);
   kept_point_ = std::move(point);
-  row_constraints_ = constraints_of(ledger_.extra(), 0);
-  const std::span<const double> residuals = ledger_.extra().residuals()[0];
+  row_constraints_ = constraints_of(outcome, 0);
+  const std::span<const double> residuals = outcome.residuals()[0];
   kept_residuals_.assign(residuals.begin(), residuals.end());
 }
 

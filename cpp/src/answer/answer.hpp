@@ -36,6 +36,8 @@ class Answer {
   /// The ledger's one extra point, once its outcome is in.
   bool extra_point_is_better() const { return ledger_.extra().quality(0).beats(kept_); }
   void keep_extra_point(std::vector<double> point);
+  /// Takes a point from outside the ledger, whose outcome is the one row of `outcome`.
+  virtual void offer(std::span<const double> point, const Outcomes& outcome) = 0;
   virtual void search_ended(const Search& /*search*/) {}
   virtual void search_restarted() {}
 
@@ -75,6 +77,7 @@ class Answer {
  protected:
   Answer(const Problem& problem, Ledger& ledger) : problem_(problem), ledger_(ledger) {}
 
+  void keep(std::vector<double> point, const Outcomes& outcome);
   /// Sets `point`, and row_constraints_, to a row of the ledger's generation.
   void copy_row(Index row, std::vector<double>& point);
   Witness row_witness(Index row, const Estimate& estimate) const;

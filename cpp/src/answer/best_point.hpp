@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "answer/answer.hpp"
 
 namespace natevo::detail {
@@ -11,11 +13,18 @@ class BestPoint final : public Answer {
 
   bool learn_generation() override {
     const std::optional<Index> row = better_row();
-    if (!row) return false;
+    const bool offered = std::exchange(offered_, false);
+    if (!row) return offered;
     copy_row(*row, kept_point_);
     kept_residuals_ = residuals();
     kept_ = ledger_.generation().quality(*row);
     return true;
+  }
+
+  void offer(std::span<const double> point, const Outcomes& outcome) override {
+    if (!outcome.quality(0).beats(kept_)) return;
+    keep({point.begin(), point.end()}, outcome);
+    offered_ = true;
   }
 
   Estimate leader() const override {
@@ -42,11 +51,19 @@ class BestPoint final : public Answer {
 
   bool reaches(double goal) const override { return leader().surely_reaches(goal); }
 
+  void visit(StateVisitor& visitor) override {
+    Answer::visit(visitor);
+    visitor("offered", offered_);
+  }
+
  private:
   std::optional<Index> better_row() const {
     const Outcomes& generation = ledger_.generation();
     return generation.recorded() > 0 ? generation.row_beating(kept_) : std::nullopt;
   }
+
+  /// An offer has been kept since the last generation.
+  bool offered_ = false;
 };
 
 }  // namespace natevo::detail

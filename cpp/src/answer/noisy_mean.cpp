@@ -17,6 +17,13 @@ bool NoisyMean::learn_generation() {
   return false;
 }
 
+void NoisyMean::offer(std::span<const double> point, const Outcomes& outcome) {
+  // One value says little, so it only stands in until there is a generation.
+  if (leader().quality.exists() || !outcome.quality(0).exists()) return;
+  recent_ = {outcome.quality(0), HUGE_VAL};
+  recent_sample_.assign(point.begin(), point.end());
+}
+
 void NoisyMean::search_ended(const Search& search) {
   search_ended_ = true;
   if (!recent_.beats({kept_, kept_error_})) return;

@@ -15,6 +15,7 @@ class NoisyMean final : public Answer {
       : Answer(problem, ledger), budget_(budget) {}
 
   bool learn_generation() override;
+  void offer(std::span<const double> point, const Outcomes& outcome) override;
   void search_ended(const Search& search) override;
   void search_restarted() override;
 

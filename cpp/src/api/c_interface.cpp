@@ -5,6 +5,7 @@
 #include <cstring>
 #include <typeinfo>
 
+#include "api/checks.hpp"
 #include "natevo/natevo.h"
 #include "natevo/optimizer.hpp"
 #include "problem/problem.hpp"
@@ -91,6 +92,13 @@ Outcome convert(const natevo_outcome& from) {
           .residuals = numbers(from.residuals, from.residual_count, "residuals"),
           .inequalities = numbers(from.inequalities, from.inequality_count, "inequalities"),
           .equalities = numbers(from.equalities, from.equality_count, "equalities")};
+}
+
+std::vector<Outcome> convert(const natevo_outcome* outcomes, std::size_t count) {
+  std::vector<Outcome> converted;
+  for (const natevo_outcome& outcome : std::span(given(outcomes, "outcomes"), count))
+    converted.push_back(convert(outcome));
+  return converted;
 }
 
 Options convert(const natevo_options& theirs, std::size_t dimension) {
@@ -186,10 +194,54 @@ natevo_error natevo_tell_outcomes(natevo_optimizer* optimizer, const natevo_outc
   return guarded([&] {
     Optimizer& search = given(optimizer, "optimizer")->search;
     detail::require(count == search.popsize(), "count", count, "the population size");
-    std::vector<Outcome> converted;
-    for (const natevo_outcome& outcome : std::span(given(outcomes, "outcomes"), count))
-      converted.push_back(convert(outcome));
-    search.tell(converted);
+    search.tell(convert(outcomes, count));
+  });
+}
+
+natevo_error natevo_suggest(natevo_optimizer* optimizer, int64_t* id, double* x, uint32_t* seed) {
+  return guarded([&] {
+    given(id, "id");
+    given(x, "x");
+    const Trial trial = given(optimizer, "optimizer")->search.suggest();
+    *id = trial.id;
+    std::ranges::copy(trial.x, x);
+    if (seed != nullptr) *seed = trial.seed;
+  });
+}
+
+natevo_error natevo_observe(natevo_optimizer* optimizer, int64_t id, const natevo_outcome* outcome,
+                            const double* x) {
+  return guarded([&] {
+    Optimizer& search = given(optimizer, "optimizer")->search;
+    search.observe(id, convert(*given(outcome, "outcome")),
+                   {.x = {x, x == nullptr ? 0 : search.dimension()}});
+  });
+}
+
+natevo_error natevo_cancel(natevo_optimizer* optimizer, int64_t id) {
+  return guarded([&] { given(optimizer, "optimizer")->search.cancel(id); });
+}
+
+natevo_error natevo_pending(const natevo_optimizer* optimizer, size_t* count, size_t capacity,
+                            int64_t* ids, double* points) {
+  return guarded([&] {
+    const std::vector<Trial> trials = given(optimizer, "optimizer")->search.pending();
+    *given(count, "count") = trials.size();
+    for (std::size_t i = 0; i < std::min(trials.size(), capacity); ++i) {
+      if (ids != nullptr) ids[i] = trials[i].id;
+      if (points != nullptr) std::ranges::copy(trials[i].x, points + i * trials[i].x.size());
+    }
+  });
+}
+
+natevo_error natevo_add(natevo_optimizer* optimizer, const double* points,
+                        const natevo_outcome* outcomes, size_t count) {
+  return guarded([&] {
+    Optimizer& search = given(optimizer, "optimizer")->search;
+    detail::check_size("points", count, search.dimension());
+    Known known{Matrix(count, search.dimension()), convert(outcomes, count)};
+    std::copy_n(given(points, "points"), known.points.data.size(), known.points.data.begin());
+    search.add(known);
   });
 }
 

@@ -57,6 +57,16 @@ std::unique_ptr<detail::Run> start_or_resume(const Start& x0, const Options& opt
       [&] { return detail::resume(bytes, std::move(problem), options.seed.has_value()); });
 }
 
+/// Asks for the seed only if the function takes one.
+template <class Function, class Seed>
+auto call(const Function& function, std::span<const double> x, const Seed& seed) {
+  if constexpr (std::is_same_v<Function, SeededSimulation>) {
+    return function(x, seed());
+  } else {
+    return function(x);
+  }
+}
+
 template <class Function>
 Result solve(const Function& objective, const Start& x0, const Options& options) {
   Minimizer minimizer(x0, options);
@@ -187,8 +197,7 @@ bool Batch::record(std::size_t row, const Value& value, std::span<const double> 
     return true;
   }
   run.record(at, value, constraints);
-  if (owner_->keeper_ != nullptr) owner_->keeper_->note_value();
-  if (owner_->observer_) owner_->observer_();
+  owner_->note_value();
   return !run.check_time();
 }
 
@@ -196,6 +205,7 @@ Minimizer::Minimizer(const Start& x0, const Options& options)
     : optimizer_(start_or_resume(x0, options, file_digest_)),
       unverified_(options.verify && state().answer().leader().quality.exists()),
       warn_(print_warning) {
+  if (file_digest_ == 0) optimizer_.add(options.known);
   state().drive();
 }
 
@@ -216,6 +226,14 @@ void Minimizer::run_each(const Function& function, const Hook& after_generation)
   using Clock = std::chrono::steady_clock;
   const Options& options = state().problem().options;
   const int workers = detail::thread_count(options.workers);
+  if (options.asynchronous) {
+    const auto job = [&](const Trial& trial, std::span<double> constraints) {
+      Outcome outcome{call(function, trial.x, [&] { return trial.seed; })};
+      detail::call_constraints(options.constraints, trial.x, constraints);
+      return outcome;
+    };
+    return run_on_threads(job, after_generation, workers);
+  }
   const std::size_t n = optimizer_.dimension();
   const std::size_t m = optimizer_.constraint_count();
   std::vector<double> points;
@@ -241,13 +259,7 @@ void Minimizer::run_each(const Function& function, const Hook& after_generation)
         const auto x = std::span<const double>(points).subspan(i * n, n);
         const auto c = std::span(constraints).subspan(i * m, m);
         const Clock::time_point start = now();
-        const auto value = [&] {
-          if constexpr (std::is_same_v<Function, SeededSimulation>) {
-            return function(x, batch.seed(first + i));
-          } else {
-            return function(x);
-          }
-        }();
+        const auto value = call(function, x, [&] { return batch.seed(first + i); });
         detail::call_constraints(options.constraints, x, c);
         const Clock::duration taken = now() - start;
         const auto lock =
@@ -284,20 +296,26 @@ void Minimizer::run(const BatchObjective& objective, const Hook& after_generatio
 
 void Minimizer::run_batches(const Evaluator& evaluate, const Hook& after_generation,
                             std::optional<int> workers) {
-  state().allow_steps(workers == 1);
+  detail::require(workers.value_or(1) >= 1, "workers", workers.value_or(1), "at least 1");
+  state().expect_workers(workers.value_or(0), workers.value_or(1));
+  state().trials().forget();
+  keep_checkpoint(evaluate, [&] { loop(evaluate, after_generation); });
+}
+
+void Minimizer::keep_checkpoint(const Evaluator& verifier, const std::function<void()>& body) {
   if (state().problem().options.checkpoint.empty()) {
     state().drive();
-    return loop(evaluate, after_generation);
+    return body();
   }
   detail::CheckpointKeeper keeper(state(), file_digest_, warn_);
   // Before any save, so that the file of another problem is left alone.
-  if (unverified_) verify(evaluate);
+  if (unverified_) verify(verifier);
   state().drive();
   keeper.begin();
   keeper_ = &keeper;
   const AtExit forget([&] { keeper_ = nullptr; });
   try {
-    loop(evaluate, after_generation);
+    body();
   } catch (...) {
     try {
       keeper.finish();
@@ -348,11 +366,19 @@ void Minimizer::loop(const Evaluator& evaluate, const Hook& after_generation) {
       busy = guard();
       if (work->recorded() == before) throw std::logic_error(no_value_reported);
     }
-    if (!work->complete() || !run.finish_work()) continue;
-    const auto& callback = run.problem().options.callback;
-    if ((after_generation && after_generation()) || (callback && callback(optimizer_.result())))
-      run.stop_by_callback();
+    if (work->complete() && run.finish_work()) call_back(after_generation);
   }
+}
+
+void Minimizer::note_value() {
+  if (keeper_ != nullptr) keeper_->note_value();
+  if (observer_) observer_();
+}
+
+void Minimizer::call_back(const Hook& after_generation) {
+  const auto& callback = state().problem().options.callback;
+  if ((after_generation && after_generation()) || (callback && callback(optimizer_.result())))
+    state().stop_by_callback();
 }
 
 }  // namespace natevo

@@ -71,7 +71,9 @@ void tell_rows(detail::Run& run, std::span<const Value> values, MatrixView const
 }  // namespace
 
 Optimizer::Optimizer(const Start& x0, const Options& options)
-    : run_(std::make_unique<detail::Run>(detail::Problem(x0, options))) {}
+    : run_(std::make_unique<detail::Run>(detail::Problem(x0, options))) {
+  add(options.known);
+}
 Optimizer::Optimizer(std::unique_ptr<detail::Run> run) : run_(std::move(run)) {}
 Optimizer::Optimizer(Optimizer&& other) noexcept = default;
 Optimizer& Optimizer::operator=(Optimizer&& other) noexcept = default;
@@ -113,11 +115,13 @@ void Optimizer::tell(std::span<const Outcome> outcomes, MatrixView constraints) 
 }
 
 std::optional<Status> Optimizer::stop() const {
+  const std::scoped_lock guard(run_->guard());
   const Status status = run_->status();
   return status == Status::running ? std::nullopt : std::optional(status);
 }
 
 Result Optimizer::result() const {
+  const std::scoped_lock guard(run_->guard());
   Result result{summary(),     std::vector<double>(dimension()),
                 residuals(),   residual_shape(),
                 mean(),        history(),

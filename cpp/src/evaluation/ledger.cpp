@@ -29,6 +29,13 @@ void Ledger::next_generation(Index size) {
   open_generation(*source_, size);
 }
 
+void Ledger::fill(std::span<const Ticket* const> rows) {
+  for (Index row = 0; row < std::ssize(rows); ++row) {
+    generation_.record(row, rows[row]->reading());
+    saved_points_.insert(saved_points_.end(), rows[row]->x.begin(), rows[row]->x.end());
+  }
+}
+
 void Ledger::points(Index first, Index count, Buffer out) const {
   if (saved_points_.empty()) return source_->points(number_, first, count, out);
   store(std::span(saved_points_).subspan(first * problem_.size(), count * problem_.size()), out);

@@ -7,6 +7,7 @@
 #include "evaluation/buffer.hpp"
 #include "evaluation/outcomes.hpp"
 #include "evaluation/seeds.hpp"
+#include "evaluation/tickets.hpp"
 
 namespace natevo::detail {
 
@@ -28,6 +29,10 @@ class Ledger {
   void open_generation(PointSource& source, Index size);
   /// The same, and it counts the present one as done.
   void next_generation(Index size);
+  /// Takes back what has been handed out or recorded of it.
+  void reopen() { open_generation(*source_, generation_.size()); }
+  /// Makes these the generation. They have been charged to the budget.
+  void fill(std::span<const Ticket* const> rows);
   Index generation_number() const { return number_; }
   const Outcomes& generation() const { return generation_; }
   void points(Index first, Index count, Buffer out) const;
@@ -72,7 +77,7 @@ class Ledger {
   Index number_ = 0;
   Outcomes generation_, extra_;
   bool asked_ = false;
-  /// The generation as a checkpoint had it, if the source does not draw the same bits.
+  /// The generation as a checkpoint or tickets had it, where the source may not draw the same bits.
   std::vector<double> saved_points_;
   bool foreign_ = false;
 };

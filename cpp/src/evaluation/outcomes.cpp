@@ -60,7 +60,10 @@ bool Outcomes::record(Index row, const Reading& reading) {
                       (value == -HUGE_VAL && !quality(value, constraints).feasible) ||
                       !std::ranges::all_of(constraints, [](double c) { return std::isfinite(c); });
   values_[row] = failed ? HUGE_VAL : value;
-  std::ranges::copy(constraints, constraints_.begin() + row * std::ssize(constraints));
+  const auto first = constraints_.begin() + row * outputs_.constraint_count();
+  // An evaluation may have failed before the number of constraints was known.
+  std::fill(std::ranges::copy(constraints, first).out, first + outputs_.constraint_count(),
+            std::numeric_limits<double>::quiet_NaN());
   if (std::ssize(reading.residuals) == outputs_.residual_count())
     std::ranges::copy(reading.residuals, residuals_.begin() + row * outputs_.residual_count());
   return failed;

@@ -47,6 +47,7 @@ class ArchiveNes final : public DenseStrategy {
         newton_z(Vector::Zero(d)) {}
 
   void prepare(std::uint64_t generation) override {
+    has_inverse = false;
     orthogonal.draw(generation, Z);
     multiply(Y, Z, Bt, 1, 0, threads);
     if (has_newton) {
@@ -87,6 +88,17 @@ class ArchiveNes final : public DenseStrategy {
 
   /// A repeated point stays out of the archive: its twin would predict it, and flatter the model.
   Index repeated_rows() const override { return repeats_a_point() ? 1 : 0; }
+
+  Index chosen_rows() const override { return has_newton || repeats_a_point() ? 1 : 0; }
+
+  void replace(Index row, const double* position, bool /*chosen*/) override {
+    if (!has_inverse) invert(Bt, inverse);
+    has_inverse = true;
+    Y.row(row) = (ConstVectorMap(position, d).array() - m) / (sigma * scale);
+    Z.row(row) = inverse.transpose() * Y.row(row).transpose();
+    if (row == 0 && has_newton) newton_z = Z.row(0);
+    Z.row(row) /= std::max(1.0, Z.row(row).norm() / (chi + 1));
+  }
 
   void position(Index row, double* out) const override {
     VectorMap(out, d) = m + sigma * scale * Y.row(row).transpose().array();
@@ -228,6 +240,8 @@ class ArchiveNes final : public DenseStrategy {
   ArchiveModel model;
   ExponentialStep exponential;
   Matrix shaped, positions, points, inverse;
+  /// replace() has computed `inverse` for the prepared generation.
+  bool has_inverse = false;
 };
 
 }  // namespace
@@ -239,7 +253,8 @@ Plan plan(const ArchiveNES& settings, Index d) {
           // Each generation brings one Newton point, so small generations pay.
           .popsize = settings.model ? std::clamp(3 + d / 3, Index{4}, default_popsize(d))
                                     : default_popsize(d),
-          .uses_model = settings.model};
+          .uses_model = settings.model,
+          .takes_points = true};
 }
 
 }  // namespace natevo::detail::NATEVO_ISA

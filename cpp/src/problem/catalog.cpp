@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "methods/distribution/distribution_strategy.hpp"
 #include "shared/backend.hpp"
@@ -146,6 +147,10 @@ void Recipe::choose(const Method& chosen) {
       std::holds_alternative<Auto>(chosen.settings) ? choose_method(problem, space) : chosen;
   plan = checked_plan(found, problem, space);
   method = found;
+  if (problem.options.popsize || plan.popsize == 1) return;
+  const Index unit = plan.mirrored ? std::lcm(crowd, Index{2}) : crowd;
+  const Index filled = (plan.popsize + unit - 1) / unit * unit;
+  if (fits(filled)) plan.popsize = filled;
 }
 
 bool Recipe::fits(Index popsize) const { return within_limits(plan, problem, space, popsize); }

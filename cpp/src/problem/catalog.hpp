@@ -20,6 +20,8 @@ struct Recipe {
   Method method;
   /// With the first population size filled in.
   Plan plan;
+  /// The default population is a multiple of this, so that it fills the workers.
+  Index crowd = 1;
   const Problem& problem;
   const Space& space;
 };

@@ -199,6 +199,7 @@ void check_settings(Method method) {
 
 Problem::Problem(const Start& start, const Options& given) : options(given), outputs(given) {
   options.noisy = options.noisy || options.pass_seed;
+  options.known = {};
   if (const auto* point = std::get_if<0>(&start.value)) {
     require(std::ssize(*point) <= most_variables, "the length of x0", point->size(),
             text("at most ", most_variables));

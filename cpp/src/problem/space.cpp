@@ -94,10 +94,14 @@ double Space::unfolded(Index j, double folded) const {
 
 double Space::unfolded(Index j, double folded, double near) const {
   const auto [low, high] = range(j);
+  const double y = unfolded(j, folded);
+  if (!std::isfinite(high - low)) {
+    const double fold = std::clamp(near, low - margin(j), high + margin(j));
+    return fold == near ? y : 2 * fold - y;
+  }
   const double centre = (low + high) / 2;
   const double width = high - low + 2 * margin(j);
   const double folds = std::round((near - centre) / width);
-  const double y = unfolded(j, folded);
   return folds * width + (std::fmod(folds, 2) == 0 ? y : 2 * centre - y);
 }
 
@@ -112,6 +116,20 @@ std::vector<double> Space::decode(std::span<const double> position) const {
 
 void Space::encode(std::span<const double> point, double* position) const {
   for (Index j = 0; j < dimension_; ++j) position[j] = start(j, point[variable(j)]).mean;
+}
+
+bool Space::holds(std::span<const double> point) const {
+  for (Index i = 0; i < problem_.size(); ++i) {
+    const auto [low, high] = problem_.bounds(i);
+    const bool real =
+        problem_.variables.empty() || std::holds_alternative<Real>(problem_.variables[i].type);
+    const double x = point[i];
+    if (!(std::isfinite(x) && x >= low && x <= high && (real || x == std::round(x)))) return false;
+  }
+  for (Index j = 0; j < std::ssize(kinds_); ++j) {
+    if (is_log(j) && !(point[variable(j)] > 0)) return false;
+  }
+  return true;
 }
 
 double Space::representable(Index i, double value) const {

@@ -42,12 +42,13 @@ class Space {
   double folded(Index j, double value) const;
   bool is_log(Index j) const { return !kinds_.empty() && kinds_[j].log; }
   bool is_integer(Index j) const { return !kinds_.empty() && kinds_[j].integer; }
-  /// For a coordinate with both bounds: the point that folds to `folded`, on the same side of the
-  /// folds as `near`.
+  /// The point that folds to `folded`, on the same side of the folds as `near`.
   double unfolded(Index j, double folded, double near) const;
   /// Between a point in the user's units and its unfolded coordinates. Choices are those of x0.
   std::vector<double> decode(std::span<const double> position) const;
   void encode(std::span<const double> point, double* position) const;
+  /// Every variable can take its entry of the point.
+  bool holds(std::span<const double> point) const;
   /// `value` in the problem's float type, within the bounds of variable i.
   double representable(Index i, double value) const;
 

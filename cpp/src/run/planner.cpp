@@ -61,6 +61,17 @@ void Planner::widen() {
   search_->widen();
 }
 
+void Planner::fit_population(Index crowd) {
+  const Index usual = recipe_.plan.popsize;
+  recipe_.crowd = crowd;
+  recipe_.choose(recipe_.method);
+  // Restarts or noise may have had their reasons for a larger one.
+  const Index size = std::max(recipe_.plan.popsize, popsize() > usual ? popsize() : 0);
+  if (size == popsize()) return;
+  search_->resize(size, ledger_.generation_number());
+  ledger_.open_generation(search_->source(), size);
+}
+
 bool Planner::plan_step() {
   if (opening_.wants_point() || ledger_.generation_is_out()) return false;
   const Verdict verdict = search_->plan_point(outlook().incumbent);
@@ -78,11 +89,11 @@ void Planner::point(Buffer out) const {
       out);
 }
 
-void Planner::finish_point() {
+void Planner::finish_point(std::span<const double> evaluated) {
   if (wants_step()) {
     finish_step();
   } else {
-    finish_opening_point();
+    finish_opening_point(evaluated);
   }
   ledger_.close_extra();
 }
@@ -95,12 +106,12 @@ void Planner::finish_step() {
   if (verdict != Verdict::none) end_search(verdict);
 }
 
-void Planner::finish_opening_point() {
+void Planner::finish_opening_point(std::span<const double> evaluated) {
   const bool improved = answer_.extra_point_is_better();
   // A point can be huge, so it is only made if it will be kept.
   const bool archived = recipe_.plan.archive_rows != nullptr;
   std::vector<double> x(improved || archived ? problem_.size() : 0);
-  if (!x.empty()) point(x.data());
+  if (!x.empty()) evaluated.empty() ? point(x.data()) : store(evaluated, x.data());
   double extent = 0;
   for (const double entry : x) extent += std::abs(entry);
   const Opening::Outcome outcome =

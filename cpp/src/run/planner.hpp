@@ -26,6 +26,7 @@ class Planner {
 
   Planner(const Parts& parts, Index popsize);
 
+  Search& search() { return *search_; }
   const Search& search() const { return *search_; }
   /// Set when the last search has ended.
   Verdict verdict() const { return verdict_; }
@@ -41,17 +42,22 @@ class Planner {
   /// Lets the search propose a step. Returns whether it has ended instead.
   bool plan_step();
   bool wants_point() const { return opening_.wants_point() || search_->wants_point(); }
+  bool is_opening() const { return opening_.wants_point(); }
   /// The point is a step of the search, and counts as a generation of one.
   bool wants_step() const { return !opening_.wants_point() && search_->wants_point(); }
   void point(Buffer out) const;
-  /// Acts on the outcome of that point, which is the ledger's extra one.
-  void finish_point();
+  /// Acts on the outcome of that point, which is the ledger's extra one. `evaluated` is where it
+  /// was, if other points have come back since.
+  void finish_point(std::span<const double> evaluated);
 
   /// Acts on the ledger's complete generation, and returns the median of its finite values.
   double finish_generation();
   void restart_if_allowed();
   /// Whatever made every evaluation fail may have been mended since the run ended.
   void retry_if_all_failed();
+  void start_at(const Origin& origin) { start_search(popsize(), origin); }
+  /// Sets Recipe::crowd, and resizes the population to suit. None of it may be out.
+  void fit_population(Index crowd);
   void start_afresh(Index popsize) { start_search(popsize, {problem_.x0}); }
 
   void visit(StateVisitor& visitor);
@@ -62,7 +68,7 @@ class Planner {
   bool may_restart() const;
   Outlook outlook() const;
   void finish_step();
-  void finish_opening_point();
+  void finish_opening_point(std::span<const double> evaluated);
   /// What the end of a search means. Verdict::none if it has started a search to check that one.
   Verdict recheck(Verdict verdict);
   void end_search(Verdict verdict);

@@ -28,7 +28,10 @@ Run::Run(Problem problem, const Method& chosen, Index popsize, Clock clock)
       answer_(Answer::create(problem_, ledger_, budget_)),
       planner_({recipe_, space_, budget_, ledger_, archive_, *answer_},
                checked_popsize(recipe_, popsize)),
-      history_(problem_) {}
+      history_(problem_),
+      trials_(*this),
+      additions_(*this),
+      offered_(problem_) {}
 
 Status Run::status() const {
   const Quality best = answer_->leader().quality;
@@ -67,12 +70,32 @@ void Run::tell(std::span<const Value> values, MatrixView constraints) {
     for (const Value& value : values) outputs.admit(Outcome{value});
   }
   all_or_nothing([&] {
-    planner_.forbid_single_points();
-    ledger_.close_extra();
+    drop_single_points();
     for (Index row = 0; row < std::ssize(values); ++row) record(row, values[row], constraints[row]);
     end_generation(planner_.finish_generation());
   });
   budget_.check_time();
+}
+
+void Run::drop_single_points() {
+  planner_.forbid_single_points();
+  ledger_.close_extra();
+}
+
+void Run::fit_population() {
+  if (crowd_.value_or(recipe_.crowd) == recipe_.crowd || ledger_.generation_is_out()) return;
+  if (!ledger_.has_extra() || planner_.is_opening()) planner_.fit_population(*crowd_);
+}
+
+void Run::admit(const Outcome& outcome) {
+  if (problem_.outputs.admit(outcome)) planner_.widen();
+}
+
+const Outcomes& Run::offer(const Ticket& ticket) {
+  offered_.reset(1);
+  offered_.record(0, ticket.reading());
+  answer_->offer(ticket.x, offered_);
+  return offered_;
 }
 
 void Run::drive() {
@@ -84,6 +107,8 @@ void Run::drive() {
 }
 
 const Outcomes* Run::next_work() {
+  fit_population();
+  additions_.pass_on();
   while (stepwise_ && status() == Status::running && planner_.plan_step())
     planner_.restart_if_allowed();
   const Outcomes& generation = ledger_.generation();
@@ -116,7 +141,7 @@ void Run::record(Index row, double value, std::span<const double> constraints) {
 }
 
 void Run::record(Index row, const Outcome& outcome, std::span<const double> constraints) {
-  if (problem_.outputs.admit(outcome)) planner_.widen();
+  admit(outcome);
   std::vector<double> x(problem_.has_linear_constraints() ? problem_.size() : 0);
   if (!x.empty()) work_points(row, 1, x.data());
   const std::vector<double> all = problem_.all_constraints(x, constraints, outcome);
@@ -124,14 +149,18 @@ void Run::record(Index row, const Outcome& outcome, std::span<const double> cons
   ledger_.record(row, {value_of(outcome), all, outcome.residuals});
 }
 
-bool Run::finish_work() {
+void Run::finish_generation() {
+  all_or_nothing([&] { end_generation(planner_.finish_generation()); });
+}
+
+bool Run::finish_work(std::span<const double> evaluated) {
   if (!ledger_.has_extra()) {
-    all_or_nothing([&] { end_generation(planner_.finish_generation()); });
+    finish_generation();
     return true;
   }
   const bool step = planner_.wants_step();
   const double value = ledger_.extra().values()[0];
-  if (planner_.wants_point()) planner_.finish_point();
+  if (planner_.wants_point()) planner_.finish_point(evaluated);
   if (step) end_generation(value < HUGE_VAL ? value : std::nan(""));
   return step;
 }
@@ -151,6 +180,10 @@ bool Run::check_time() {
 }
 
 void Run::visit(StateVisitor& visitor) {
+  const Index crowd = recipe_.crowd;
+  visitor.index("crowd", recipe_.crowd, 2 * most_popsize);
+  expect_consistent(recipe_.crowd > 0, "crowd");
+  if (recipe_.crowd != crowd) recipe_.choose(recipe_.method);
   visit_part(visitor, "budget", budget_);
   visit_part(visitor, "space", space_);
   visit_part(visitor, "archive", archive_);
@@ -161,6 +194,9 @@ void Run::visit(StateVisitor& visitor) {
       answer_->is_average() || ledger_.extra().size() <= Index{planner_.wants_point()},
       "ledger/extra/values");
   visit_part(visitor, "history", history_);
+  additions_.visit(visitor);
+  // A step that is taken back leaves the trials alone, and they refer to their tickets meanwhile.
+  if (!visitor.in_memory()) visit_part(visitor, "trials", trials_);
 }
 
 template void Run::tell(std::span<const double>, MatrixView);

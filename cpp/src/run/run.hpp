@@ -4,8 +4,10 @@
 #include <mutex>
 #include <span>
 
+#include "run/additions.hpp"
 #include "run/history.hpp"
 #include "run/planner.hpp"
+#include "run/trials.hpp"
 
 namespace natevo::detail {
 
@@ -19,12 +21,15 @@ class Run {
   Run& operator=(const Run&) = delete;
 
   const Problem& problem() const { return problem_; }
+  const Space& space() const { return space_; }
   const Method& method() const { return recipe_.method; }
   const Budget& budget() const { return budget_; }
   const Ledger& ledger() const { return ledger_; }
   const Answer& answer() const { return *answer_; }
   const Planner& planner() const { return planner_; }
   const Sampler& sampler() const { return planner_.search().sampler(); }
+  Trials& trials() { return trials_; }
+  Additions& additions() { return additions_; }
   History history() const { return history_.history(sampler()); }
   Status status() const;
   /// Saving changes the run's caches, and minimize saves from a thread of its own.
@@ -32,7 +37,10 @@ class Run {
 
   // Ask and tell. The arguments have been checked.
 
-  void ask(Index first, Index count, Buffer out) { ledger_.hand_out(first, count, out); }
+  void ask(Index first, Index count, Buffer out) {
+    additions_.pass_on();
+    ledger_.hand_out(first, count, out);
+  }
   /// `Value` is double or Outcome. `constraints` has those of the options.
   template <class Value>
   void tell(std::span<const Value> values, MatrixView constraints);
@@ -40,8 +48,12 @@ class Run {
   // For minimize, which takes outcomes one by one, of generations and of extra points.
 
   void drive();
-  /// Whether the caller takes one point at a time, so that a method may step after each.
-  void allow_steps(bool allowed) { stepwise_ = allowed && !problem_.options.popsize; }
+  /// With one worker, a method may step after each point; 0 stands for whole generations. The
+  /// default population becomes a multiple of `crowd`.
+  void expect_workers(Index workers, Index crowd) {
+    stepwise_ = workers == 1 && !problem_.options.popsize;
+    crowd_ = crowd;
+  }
   /// The points that are being evaluated, or null if the run is over.
   const Outcomes* next_work();
   /// How many more evaluations the current work may have.
@@ -50,7 +62,7 @@ class Run {
   void record(Index row, double value, std::span<const double> constraints);
   void record(Index row, const Outcome& outcome, std::span<const double> constraints);
   /// Acts on work that is complete. Returns whether it was a generation or a step.
-  bool finish_work();
+  bool finish_work(std::span<const double> evaluated = {});
   /// Looks at the clock, and returns whether the time for the current work has passed.
   bool check_time();
   void stop_by_callback() { called_off_ = true; }
@@ -60,6 +72,16 @@ class Run {
   void visit(StateVisitor& visitor);
 
  private:
+  friend class Additions;
+  friend class Trials;
+
+  /// Throws std::invalid_argument, with nothing changed, if the outcome has other sizes.
+  void admit(const Outcome& outcome);
+  /// Shows the answer a point from outside the ledger. Returns its outcome, as one row.
+  const Outcomes& offer(const Ticket& ticket);
+  void drop_single_points();
+  void fit_population();
+  void finish_generation();
   void end_generation(double median);
   /// A user's distribution may throw in the middle of `step`. The run is then as it was before.
   template <class Action>
@@ -74,6 +96,11 @@ class Run {
   std::unique_ptr<Answer> answer_;
   Planner planner_;
   HistoryLog history_;
+  Trials trials_;
+  Additions additions_;
+  Outcomes offered_;
+  /// What Recipe::crowd will be, once no generation is out.
+  std::optional<Index> crowd_;
   bool driven_ = false, stepwise_ = false, called_off_ = false;
   mutable std::recursive_mutex guard_;
 };

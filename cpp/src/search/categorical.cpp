@@ -48,6 +48,11 @@ void Categorical::prepare(std::uint64_t generation) {
   }
 }
 
+void Categorical::replace(Index row, Index c, double alternative) {
+  if (alternative >= 0 && alternative < static_cast<double>(starts_[c + 1] - starts_[c]))
+    picks_[row * size() + c] = static_cast<Index>(alternative);
+}
+
 void Categorical::update(const Ranking& ranking) {
   if (size() == 0) return;
   ranking.assign(by_rank_.data(), w_.data());

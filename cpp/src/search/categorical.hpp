@@ -24,6 +24,8 @@ class Categorical {
   void prepare(std::uint64_t generation);
   /// What row `row` of the prepared generation picks for choice `c`.
   Index pick(Index row, Index c) const { return picks_[row * size() + c]; }
+  /// That row was evaluated with another alternative.
+  void replace(Index row, Index c, double alternative);
   void update(const Ranking& ranking);
 
   Index size() const { return std::ssize(starts_) - 1; }

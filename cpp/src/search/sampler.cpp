@@ -19,6 +19,7 @@ class OriginCoordinates final : public Coordinates {
 
   Coordinate at(Index j) const override {
     Coordinate start = space_.start(j, origin_.point[space_.variable(j)]);
+    if (!origin_.spread.empty()) start.sigma = origin_.spread[j];
     if (origin_.scatter) start.mean = space_.scattered(j, start.mean, random_uniform(stream_, j));
     // A spread that is lost in the rounding of the mean could never learn to grow.
     const double least = 16 * rounding_ * std::abs(start.mean);
@@ -116,6 +117,27 @@ void Sampler::positions(Index generation, std::span<const Index> rows, double* o
     integers_->round(out);
     out += space_.dimension();
   }
+}
+
+void Sampler::position(Index generation, Index row, double* out) {
+  prepare(generation);
+  strategy_->position(row, out);
+}
+
+void Sampler::locate(std::span<const double> point, std::span<double> position) const {
+  for (Index j = 0; j < std::ssize(position); ++j)
+    position[j] = space_.unfolded(j, space_.folded(j, point[space_.variable(j)]), position[j]);
+}
+
+void Sampler::replace(Index generation, Index row, std::span<const double> point,
+                      std::span<const double> position, bool chosen) {
+  prepare(generation);
+  for (Index c = 0; c < categorical_.size(); ++c)
+    categorical_.replace(row, c, point[space_.choices()[c]]);
+  if (position.empty() || !strategy_) return;
+  drawn_.resize(position.size());
+  strategy_->position(row, drawn_.data());
+  if (!std::ranges::equal(drawn_, position)) strategy_->replace(row, position.data(), chosen);
 }
 
 template <class Out>

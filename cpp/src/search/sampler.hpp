@@ -22,6 +22,8 @@ struct Origin {
   bool narrow = false;
   /// Multiplies sigma0.
   double width = 1;
+  /// If not empty, it stands for sigma0, with an entry for each coordinate.
+  std::span<const double> spread{};
 };
 
 /// One distribution over the user's variables: a method for the coordinates, and the choices.
@@ -49,6 +51,17 @@ class Sampler final : public PointSource {
   /// For the archive: the rows that it has already, and others as unfolded coordinates.
   Index repeated_rows() const { return strategy_->repeated_rows(); }
   void positions(Index generation, std::span<const Index> rows, double* out);
+
+  // For rows that go out one by one.
+
+  Index chosen_rows() const { return strategy_ ? strategy_->chosen_rows() : 0; }
+  /// Unfolded, and not rounded.
+  void position(Index generation, Index row, double* out);
+  /// Moves a position, unless it is empty, to a point in the user's units.
+  void locate(std::span<const double> point, std::span<double> position) const;
+  /// Before update(): where a row was really evaluated. The position may be empty.
+  void replace(Index generation, Index row, std::span<const double> point,
+               std::span<const double> position, bool chosen);
 
   /// Returns false if the Fisher matrix is singular.
   bool update(Index generation, const Ranking& ranking);
@@ -84,6 +97,7 @@ class Sampler final : public PointSource {
   std::optional<Integers> integers_;
   Spread spread_{};
   std::optional<Index> prepared_;
+  std::vector<double> drawn_;
 };
 
 }  // namespace natevo::detail

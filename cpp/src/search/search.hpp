@@ -53,6 +53,8 @@ class Search {
   /// Learns from a complete generation. Under noise that may change the size of the population.
   Step step(Index generation, const Outcomes& outcomes, const Outlook& outlook);
 
+  /// Keeps the distribution.
+  void resize(Index popsize, Index generation);
   /// Takes in the outputs that the first outcome has brought.
   void widen();
   /// Shows the method a point that it did not ask for, whose outcome is the one row of `outcomes`.
@@ -70,6 +72,7 @@ class Search {
   Verdict finish_point(const Outcomes& outcomes, const Outlook& outlook);
 
   PointSource& source() { return sampler_; }
+  Sampler& sampler() { return sampler_; }
   const Sampler& sampler() const { return sampler_; }
   const Judge& judge() const { return judge_; }
   const Lagrangian& merit() const { return merit_; }
@@ -83,7 +86,6 @@ class Search {
 
  private:
   Conditions conditions() const;
-  void resize(Index popsize, Index generation);
   Verdict verdict_on_extent(const Outlook& outlook) const;
   /// Archives the generation and updates the sampler. Returns false if its matrix is singular.
   bool update(Index generation, const Outcomes& outcomes, const Ranking& ranking);

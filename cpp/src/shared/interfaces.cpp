@@ -13,6 +13,8 @@ Coordinates::~Coordinates() = default;
 Strategy::~Strategy() = default;
 Index Strategy::repeated_rows() const { return 0; }
 void Strategy::position(Index /*row*/, double* /*out*/) const {}
+Index Strategy::chosen_rows() const { return 0; }
+void Strategy::replace(Index /*row*/, const double* /*position*/, bool /*chosen*/) {}
 Proposal Strategy::propose(double /*incumbent*/, double* /*point*/) { return Proposal::generation; }
 void Strategy::observe(bool /*failed*/) {}
 const Distribution* Strategy::distribution() const { return nullptr; }

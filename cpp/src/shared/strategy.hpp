@@ -157,6 +157,14 @@ class Strategy {
   /// A row of the prepared generation, unfolded.
   virtual void position(Index row, double* out) const;
 
+  // For a method with Plan::takes_points.
+
+  /// How many of the first rows of any generation are not draws, but points of its own choice.
+  virtual Index chosen_rows() const;
+  /// Between prepare() and update(): the row was evaluated at this position, which an earlier
+  /// generation may have drawn or `chosen`.
+  virtual void replace(Index row, const double* position, bool chosen);
+
   /// Asked whenever the caller takes one point at a time and nothing is out; but after
   /// Proposal::generation, only once that generation is done. It writes the point, unfolded.
   /// `incumbent` is the value that this search has to beat, or +inf.
@@ -193,6 +201,8 @@ struct Plan {
   bool anneal = false;
   /// It fits a model to the values. That makes small searches cheap, where the values suit one.
   bool uses_model = false;
+  /// It can learn from points other than those it drew.
+  bool takes_points = false;
   /// Scales the number of generations without progress that count as stagnation.
   double patience = 1;
   /// Set if the settings contradict each other.

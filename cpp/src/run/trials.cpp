@@ -1,0 +1,218 @@
+#include "run/trials.hpp"
+
+#include <algorithm>
+
+#include "run/run.hpp"
+#include "shared/errors.hpp"
+#include "shared/fields.hpp"
+
+namespace natevo::detail {
+namespace {
+
+/// Among few discrete values, every point may be out.
+constexpr Index most_redraws = 8;
+
+}  // namespace
+
+Trials::Trials(Run& run) : run_(run), harvest_(run.recipe_, run.ledger_, run.planner_) {}
+
+void Trials::serve(Index workers) {
+  workers_ = workers;
+  // A checkpoint may have been saved between the last outcome and its use.
+  if (has_work() && run_.ledger_.work().complete()) finish_work();
+}
+
+const Outcomes* Trials::next_work() {
+  run_.expect_workers(breadth(), harvest_.crowd(breadth()));
+  return run_.next_work();
+}
+
+bool Trials::wanted() {
+  run_.budget_.check_time();
+  return next_work() != nullptr;
+}
+
+bool Trials::has_work() const {
+  // Minimize may have left a generation half done.
+  return run_.ledger_.has_extra() || run_.ledger_.generation().recorded() > 0;
+}
+
+bool Trials::is_held_up() const {
+  return run_.ledger_.generation().recorded() > 0 ||
+         (run_.ledger_.has_extra() && !run_.planner_.is_opening() && !run_.planner_.wants_step());
+}
+
+std::optional<Index> Trials::free_row() const {
+  if (!has_work()) return std::nullopt;
+  const Outcomes& work = run_.ledger_.work();
+  std::vector<bool> out(work.size());
+  for (const Ticket& ticket : pending_) {
+    if (ticket.kind == Ticket::Kind::work && ticket.row < work.size() &&
+        (workers_ || !breadth_.is_lost(ticket, next_id_)))
+      out[ticket.row] = true;
+  }
+  for (Index row = 0; row < work.size(); ++row) {
+    if (!work.has(row) && !out[row]) return row;
+  }
+  return std::nullopt;
+}
+
+void Trials::draw(Ticket& ticket) {
+  const bool may_repeat =
+      run_.problem_.options.noisy || !harvest_.pooled() || run_.problem_.variables.empty();
+  const auto is_twin = [&](const Ticket& other) { return other.x == ticket.x; };
+  for (Index redraws = 0;; ++redraws) {
+    harvest_.draw(ticket, is_held_up());
+    if (may_repeat || redraws == most_redraws || std::ranges::none_of(pending_, is_twin)) return;
+  }
+}
+
+const Ticket* Trials::suggest() {
+  Ledger& ledger = run_.ledger_;
+  if (!workers_ && !have_begun()) run_.planner_.allow_single_points();
+  run_.driven_ = true;
+  if (ledger.asked() && ledger.generation().recorded() == 0) ledger.reopen();
+  const bool going_on = next_work() != nullptr;
+  if (workers_ && (!going_on || run_.allowance() <= std::ssize(pending_))) return nullptr;
+  if (!going_on && ledger.has_extra()) run_.drop_single_points();
+
+  Ticket ticket{.id = next_id_};
+  if (const std::optional<Index> row = free_row()) {
+    ticket.kind = Ticket::Kind::work;
+    ticket.row = *row;
+    ticket.seed = ledger.seed(*row);
+    ticket.x.resize(run_.problem_.size());
+    run_.work_points(*row, 1, ticket.x.data());
+  } else if (workers_ && is_held_up()) {
+    return nullptr;
+  } else {
+    draw(ticket);
+  }
+  ++next_id_;
+  if (!workers_) breadth_.note_suggestion();
+  return &pending_.emplace_back(std::move(ticket));
+}
+
+const Ticket& Trials::find(Index id) const {
+  const auto found = std::ranges::lower_bound(pending_, id, {}, &Ticket::id);
+  if (found != pending_.end() && found->id == id) return *found;
+  reject("trial ", id,
+         id >= 0 && id < next_id_ ? " is not pending: it has been observed or cancelled"
+                                  : " is unknown: this optimiser has not suggested it");
+}
+
+Ticket Trials::take(Index id) {
+  const auto found = pending_.begin() + (&find(id) - pending_.data());
+  Ticket ticket = std::move(*found);
+  pending_.erase(found);
+  return ticket;
+}
+
+bool Trials::still_wanted(const Ticket& ticket) const {
+  const Outcomes& work = run_.ledger_.work();
+  if (ticket.kind != Ticket::Kind::work || !has_work() || ticket.row >= work.size() ||
+      work.has(ticket.row))
+    return false;
+  // The opening aims at the best point, which may have changed since.
+  if (run_.planner_.is_opening()) return true;
+  std::vector<double> wanted(ticket.x.size());
+  run_.work_points(ticket.row, 1, wanted.data());
+  return wanted == ticket.x;
+}
+
+bool Trials::observe(Index id, const Outcome& outcome, std::span<const double> constraints,
+                     std::span<const double> x) {
+  const bool moved = !std::ranges::equal(x, find(id).x) && !x.empty();
+  run_.admit(outcome);
+  breadth_.note_result(pending_, next_id_);
+  Ticket ticket = take(id);
+  bool is_row = still_wanted(ticket);
+  if (moved) {
+    ticket.x.assign(x.begin(), x.end());
+    run_.planner_.search().sampler().locate(x, ticket.position);
+    if (is_row && run_.planner_.wants_step()) {
+      // Single steps need their very points, so a caller who moves them gets generations.
+      run_.drop_single_points();
+      breadth_.note_load(2);
+      is_row = false;
+    }
+  }
+  ticket.take_outcome(run_.problem_, outcome, constraints);
+
+  bool stepped = false;
+  if (is_row) {
+    // Whoever wanted the row must not take this outcome for that of its own point.
+    if (moved && !run_.planner_.is_opening()) run_.offer(ticket);
+    run_.ledger_.record(ticket.row, ticket.reading());
+    if (run_.ledger_.work().complete()) stepped = finish_work(ticket.x);
+  } else {
+    run_.budget_.spend(!run_.offer(ticket).quality(0).exists());
+    if (ticket.kind != Ticket::Kind::work && !is_held_up()) harvest_.gather(std::move(ticket));
+  }
+  stepped = step() || stepped;
+  run_.budget_.check_time();
+  return stepped;
+}
+
+void Trials::cancel(Index id) {
+  const Ticket ticket = take(id);
+  // It would only be suggested again.
+  if (still_wanted(ticket) && !is_held_up()) {
+    if (run_.planner_.wants_step()) breadth_.note_load(2);
+    run_.drop_single_points();
+  }
+  step();
+}
+
+bool Trials::finish_work(std::span<const double> point) {
+  for (Ticket& ticket : pending_) {
+    if (ticket.kind == Ticket::Kind::work) ticket.kind = Ticket::Kind::spare;
+  }
+  if (is_held_up()) harvest_.clear();
+  return run_.finish_work(point);
+}
+
+bool Trials::step() {
+  Ledger& ledger = run_.ledger_;
+  const auto may_step = [&] {
+    return !ledger.generation_is_out() && !is_held_up() &&
+           !(workers_ && run_.planner_.verdict() != Verdict::none);
+  };
+  bool stepped = false;
+  while (may_step()) {
+    run_.expect_workers(breadth(), harvest_.crowd(breadth()));
+    run_.fit_population();
+    if (!harvest_.fill(breadth(), pending_)) break;
+    // A whole generation has overtaken it.
+    if (run_.planner_.wants_step()) run_.drop_single_points();
+    try {
+      run_.finish_generation();
+    } catch (...) {
+      ledger.reopen();
+      throw;
+    }
+    harvest_.consume();
+    stepped = true;
+  }
+  return stepped;
+}
+
+void Trials::forget() {
+  workers_.reset();
+  pending_.clear();
+  harvest_.clear();
+}
+
+void Trials::visit(StateVisitor& visitor) {
+  visitor.counter("next_id", next_id_);
+  if (next_id_ == 0) return;
+  visit_tickets(visitor, "pending", pending_, run_.problem_, run_.space_.dimension());
+  expect_consistent(
+      std::ranges::adjacent_find(pending_, std::greater_equal(), &Ticket::id) == pending_.end() &&
+          (pending_.empty() || pending_.back().id < next_id_),
+      "trials/pending/ids");
+  visit_part(visitor, "breadth", breadth_);
+  visit_part(visitor, "harvest", harvest_);
+}
+
+}  // namespace natevo::detail
