@@ -7,6 +7,7 @@ import time
 from concurrent.futures import Executor, Future
 from pathlib import Path
 
+import natevo
 import numpy as np
 
 X0 = [3.0, -1.0, 0.5, 2.0]
@@ -80,3 +81,30 @@ class Ballast:
 def slow_sphere(x, *_):
     time.sleep(0.002)
     return sphere(x)
+
+
+TROUBLE = {"seed": 1, "popsize": 6, "max_evals": 40, "method": "xnes", "keep_evaluations": True}
+
+
+def troubled(hang, raises=True):
+    """An objective that calls `hang` at one point of a run and raises at another, and the result
+    of the run with NaN at both."""
+    first = natevo.minimize(sphere, X0, **TROUBLE).evaluations.x[1:7]
+    late, bad = first[2].copy(), first[4].copy()
+
+    def fun(x, hang=hang, raises=raises):
+        if np.all(x == bad) and raises:
+            raise FloatingPointError("the mesh folded")
+        if np.all(x == late):
+            hang()
+        return np.nan if np.all(x == late) or (raises is None and np.all(x == bad)) else sphere(x)
+
+    return fun, natevo.minimize(fun, X0, args=(bool, None if raises else False), **TROUBLE)
+
+
+def check_trouble(workers, hang):
+    fun, expected = troubled(hang)
+    result = natevo.minimize(fun, X0, workers=workers, timeout=1, catch=ArithmeticError, **TROUBLE)
+    assert_same_run(result, expected)
+    reasons = sorted(filter(None, result.evaluations.failure))
+    assert reasons == ["FloatingPointError: the mesh folded", "timed out after 1 s"]

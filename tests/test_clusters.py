@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 import traceback
 from pathlib import Path
 
@@ -15,14 +16,17 @@ import pytest
 from natevo._parallel.tasks import Task
 
 from .parallel_support import (
+    TROUBLE,
     X0,
     Ballast,
     assert_same_run,
+    check_trouble,
     log,
     logged,
     slow_sphere,
     sphere,
     sphere_that_kills_once,
+    troubled,
 )
 
 D, POPSIZE, GENERATIONS = 2000, 400, 4
@@ -81,6 +85,10 @@ def check_an_exception(workers, folder):
     assert caught.value.partial_result.nfev > 0
 
 
+def check_hangs(workers, folder):
+    check_trouble(workers, lambda: time.sleep(9999))
+
+
 def check_the_manual(library, **names):
     """Its blocks that need a cluster are fenced as `py`, so that no other test runs them."""
     page = (Path(__file__).parents[1] / "docs/parallel.md").read_text()
@@ -90,15 +98,23 @@ def check_the_manual(library, **names):
     assert_same_run(names["result"], natevo.minimize(sphere, np.zeros(3), seed=1))
 
 
-CHECKS = [check_an_exception, check_traffic, check_arguments_and_noise, check_a_killed_worker]
+CHECKS = [
+    check_an_exception,
+    check_traffic,
+    check_hangs,
+    check_arguments_and_noise,
+    check_a_killed_worker,
+]
 
 
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     distributed = pytest.importorskip("distributed")
+    dask = pytest.importorskip("dask")
     # Without a host Dask looks for its route to a public address, and without a dashboard address
     # it serves HTTP on every interface.
     with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 1}),
         distributed.LocalCluster(
             n_workers=2,
             threads_per_worker=1,
@@ -117,6 +133,13 @@ def client(tmp_path_factory):
 def test_dask(client, check, tmp_path):
     check(client, tmp_path)
     assert client.submit(abs, -1).result() == 1
+
+
+def test_a_point_that_dask_gives_up_on_fails_with_catch(client):
+    fun, expected = troubled(lambda: os._exit(7))
+    result = natevo.minimize(fun, X0, workers=client, catch=ArithmeticError, **TROUBLE)
+    assert_same_run(result, expected)
+    assert "its worker died (KilledWorker)" in result.evaluations.failure
 
 
 def test_dask_in_the_manual(client):

@@ -197,7 +197,7 @@ def test_a_map_gets_a_large_first_generation_in_chunks():
 @pytest.mark.parametrize("quick", [{0}, set(range(0, 100, 3))], ids=["x0", "every third"])
 def test_quick_calls_do_not_put_slow_points_on_one_worker(monkeypatch, quick):
     calls, seconds = itertools.count(), [0.0]
-    monkeypatch.setattr(tasks, "time", SimpleNamespace(perf_counter=lambda: seconds[0]))
+    monkeypatch.setattr(tasks, "time", SimpleNamespace(time=lambda: seconds[0]))
 
     def timed_sphere(x):
         seconds[0] += 1e-6 if next(calls) in quick else 60

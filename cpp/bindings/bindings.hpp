@@ -7,6 +7,7 @@
 namespace natevo::python {
 
 void bind_kernels(py::module_& module);
+void bind_evaluations(py::module_& module);
 void bind_optimizer(py::module_& module);
 void bind_native(py::module_& module);
 void bind_minimizer(py::module_& module);
@@ -33,6 +34,9 @@ class StartHolder {
 /// Wraps a natevo._distribution.Adapter; null for None.
 std::unique_ptr<Distribution> to_distribution(const py::object& object);
 py::object from_distribution(std::unique_ptr<Distribution> distribution);
+
+/// What a natevo._evaluation.Note says. It refers to the note.
+Circumstances to_circumstances(py::handle note);
 
 /// The fields of a natevo.Result, by name.
 py::dict result_fields(const Optimizer& optimizer);

@@ -77,25 +77,36 @@ struct ArrayBatch {
   }
 
   bool report(std::size_t first, std::size_t count, py::handle values,
-              const std::optional<Doubles>& constraints) const {
+              const std::optional<Doubles>& constraints, const py::list& notes) const {
     Values given;
     given.read(values, count, "the objective's result");
     const MatrixView rows =
         constraints ? view_of(*constraints, "constraints") : MatrixView{nullptr, count, 0};
     if (rows.rows != count)
       throw py::value_error("the constraint values must have one row for each point");
+    // One note can stand for all rows.
+    const Circumstances shared = notes.empty() ? Circumstances() : to_circumstances(notes[0]);
     bool in_time = true;
     given.use([&](auto each) {
-      for (std::size_t i = 0; i < count; ++i) in_time = report_row(first + i, each[i], rows[i]);
+      for (std::size_t i = 0; i < count; ++i)
+        in_time = report_row(first + i, each[i], rows[i],
+                             notes.size() > 1 ? to_circumstances(notes[i]) : shared);
     });
     return in_time;
   }
 
+  /// Passes on the pending exception, with the point at which it was raised.
+  [[noreturn]] void blame(std::size_t row) const {
+    const py::error_already_set error;
+    error.value().attr("__dict__")["failed_point"] = points(row, 1)[py::int_(0)];
+    throw error;  // NOLINT(cert-err09-cpp, cert-err61-cpp, misc-throw-by-value-catch-by-reference)
+  }
+
   template <class Value>
-  bool report_row(std::size_t row, const Value& value,
-                  std::span<const double> constraints = {}) const {
+  bool report_row(std::size_t row, const Value& value, std::span<const double> constraints = {},
+                  const Circumstances& circumstances = {}) const {
     const ReleaseIfLong release(calls_python);
-    return batch.report(row, value, constraints);
+    return batch.report(row, value, constraints, circumstances);
   }
 };
 
@@ -118,10 +129,11 @@ struct ArrayQueue {
         .attr("Trial")(trial->id, point_array(optimizer.dtype(), trial->x), trial->seed);
   }
 
-  void report(std::int64_t id, py::handle value, const std::optional<Doubles>& constraints) const {
+  void report(std::int64_t id, py::handle value, const std::optional<Doubles>& constraints,
+              const Circumstances& circumstances) const {
     const Outcome outcome = read_outcome(value);
     const auto row = constraints ? span_of(*constraints) : std::span<const double>();
-    use([&](Queue& to) { to.report(id, outcome, row); });
+    use([&](Queue& to) { to.report(id, outcome, row, circumstances); });
   }
 };
 
@@ -167,7 +179,7 @@ void call_each(const ArrayBatch& work, py::handle function, std::vector<PyObject
     arguments[0] = x.ptr();
     const auto value = py::reinterpret_steal<py::object>(
         PyObject_Vectorcall(function.ptr(), arguments.data(), arguments.size(), nullptr));
-    if (!value) throw py::error_already_set();
+    if (!value) work.blame(row);
     const bool in_time = PyFloat_Check(value.ptr())
                              ? work.report_row(row, PyFloat_AS_DOUBLE(value.ptr()))
                              : work.report_row(row, read_outcome(value));
@@ -262,20 +274,32 @@ void bind_minimizer(py::module_& module) {
              for (std::size_t i = 0; i < count; ++i) seeds[i] = self->batch.seed(first + i);
              return seeds;
            })
-      .def("report",
-           [](LentBatch self, std::size_t first, std::size_t count, py::handle values,
-              const std::optional<Doubles>& constraints) {
-             return self->report(first, count, values, constraints);
-           })
+      .def(
+          "report",
+          [](LentBatch self, std::size_t first, std::size_t count, py::handle values,
+             const std::optional<Doubles>& constraints, const py::list& notes) {
+            return self->report(first, count, values, constraints, notes);
+          },
+          py::arg(), py::arg(), py::arg(), py::arg(), py::arg("notes") = py::list())
+      .def_property_readonly("in_time",
+                             [](LentBatch self) {
+                               const ReleaseIfLong release(self->calls_python);
+                               return self->batch.in_time();
+                             })
       .def("state", [](LentBatch self) { return py::bytes(self->optimizer.serialize()); });
 
   py::class_<LentQueue>(module, "Queue")
       .def_property_readonly(
           "over", [](LentQueue self) { return self->use([](Queue& each) { return each.over(); }); })
       .def("take", [](LentQueue self) { return self->take(); })
-      .def("report",
-           [](LentQueue self, std::int64_t id, py::handle value,
-              const std::optional<Doubles>& constraints) { self->report(id, value, constraints); });
+      .def(
+          "report",
+          [](LentQueue self, std::int64_t id, py::handle value,
+             const std::optional<Doubles>& constraints, py::handle note) {
+            self->report(id, value, constraints,
+                         note.is_none() ? Circumstances() : to_circumstances(note));
+          },
+          py::arg(), py::arg(), py::arg(), py::arg("note") = py::none());
 
   py::class_<Minimizer>(module, "Minimizer")
       .def(py::init([](const py::object& x0, const py::dict& options) {
@@ -288,9 +312,10 @@ void bind_minimizer(py::module_& module) {
       .def("run_batches", run_batches)
       .def("run_trials", run_trials)
       .def("result", [](const Minimizer& self) { return result_fields(self.optimizer()); })
+      .def("seconds_left", &Minimizer::seconds_left)
       .def("progress", [](const Minimizer& self) {
         const Summary summary = self.optimizer().summary();
-        return py::make_tuple(summary.nfev, summary.fun, summary.violation);
+        return py::make_tuple(summary.nfev, summary.fun, summary.violation, summary.failed_evals);
       });
 }
 

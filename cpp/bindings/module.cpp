@@ -31,6 +31,7 @@ PYBIND11_MODULE(_core, module) {
                     "available"_a = info.available);
   });
   natevo::python::bind_kernels(module);
+  natevo::python::bind_evaluations(module);
   natevo::python::bind_optimizer(module);
   natevo::python::bind_native(module);
   natevo::python::bind_minimizer(module);

@@ -108,6 +108,7 @@ Options to_options(const py::dict& given) {
   read("asynchronous", options.asynchronous);
   read("checkpoint", options.checkpoint);
   read("checkpoint_interval", options.checkpoint_interval);
+  read("keep_evaluations", options.keep_evaluations);
   read("verify", options.verify);
   return options;
 }

@@ -39,14 +39,15 @@ py::dict result_fields(const Optimizer& optimizer) {
       "evaluations"_a = copy_of(history.evaluations, rows), "best"_a = copy_of(history.best, rows),
       "median"_a = copy_of(history.median, rows), "step_size"_a = copy_of(history.step_size, rows),
       "mean"_a = copy_of(history.mean.data, rows, history.mean.columns));
-  return py::dict(
-      "x"_a = x, "residuals"_a = residuals, "fun"_a = summary.fun,
-      "fun_error"_a = summary.fun_error, "violation"_a = summary.violation, "nfev"_a = summary.nfev,
-      "nit"_a = summary.nit, "failed_evals"_a = summary.failed_evals,
-      "restarts"_a = summary.restarts, "success"_a = summary.success,
-      "status"_a = to_string(summary.status), "message"_a = summary.message,
-      "seed"_a = summary.seed, "method"_a = summary.method, "mean"_a = mean_array(optimizer),
-      "distribution"_a = from_distribution(optimizer.distribution()), "history"_a = columns);
+  return py::dict("x"_a = x, "residuals"_a = residuals, "fun"_a = summary.fun,
+                  "fun_error"_a = summary.fun_error, "violation"_a = summary.violation,
+                  "nfev"_a = summary.nfev, "nit"_a = summary.nit,
+                  "failed_evals"_a = summary.failed_evals, "restarts"_a = summary.restarts,
+                  "success"_a = summary.success, "status"_a = to_string(summary.status),
+                  "message"_a = summary.message, "seed"_a = summary.seed,
+                  "method"_a = summary.method, "mean"_a = mean_array(optimizer),
+                  "distribution"_a = from_distribution(optimizer.distribution()),
+                  "history"_a = columns, "evaluations"_a = optimizer.evaluations());
 }
 
 }  // namespace natevo::python

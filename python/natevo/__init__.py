@@ -20,6 +20,7 @@ from ._kernels import (
     search_gradient,
     standard_normal,
 )
+from ._log import Evaluations
 from ._methods import (
     CRFMNES,
     ENES,
@@ -55,6 +56,7 @@ __all__ = [
     "CheckpointError",
     "Choice",
     "Distribution",
+    "Evaluations",
     "Gaussian",
     "History",
     "Integer",

@@ -46,8 +46,24 @@ def _seconds(name: str, given: Any) -> float:
     return given.total_seconds() if isinstance(given, datetime.timedelta) else real(name, given)
 
 
+def clean_timeout(given: Any) -> float | None:
+    seconds = math.inf if given is None else _seconds("timeout", given)
+    if not seconds > 0:
+        reject("timeout", given, "a positive number of seconds")
+    return seconds if seconds < math.inf else None
+
+
 def _count(name: str, given: Any) -> int:
     return whole(name, given, -(2**31), 2**31 - 1)
+
+
+def _log_bytes(name: str, given: Any) -> int:
+    if isinstance(given, (bool, np.bool_)):
+        return _core.default_log_bytes if given else 0
+    count = 2**62 if isinstance(given, float) and given == math.inf else whole(name, given)
+    if count != 0 and count < 100_000:
+        reject(name, given, "True, False, or a number of bytes from 100,000")
+    return count
 
 
 _CLEANERS: dict[str, Callable[[str, Any], Any]] = {
@@ -69,6 +85,7 @@ _CLEANERS: dict[str, Callable[[str, Any], Any]] = {
     "checkpoint": lambda _, given: clean_path(given),
     "checkpoint_interval": _seconds,
     "verify": flag,
+    "keep_evaluations": _log_bytes,
 }
 
 

@@ -11,6 +11,7 @@ from ._result import Status
 from ._trial import Trial
 
 version: str
+default_log_bytes: int
 
 class CheckpointError(ValueError): ...
 
@@ -83,6 +84,9 @@ class Optimizer:
     def _std(self) -> Floats: ...
     def _variables(self) -> list[tuple[str, str | list[str]]]: ...
 
+class Evaluations:
+    def columns(self) -> dict[str, Any]: ...
+
 class Batch:
     """Points that wait for their values. It is valid only while the evaluator runs."""
 
@@ -98,8 +102,18 @@ class Batch:
         """The row of the generation at which the batch starts; None for points outside one."""
     def points(self, first: int, count: int, /) -> NDArray[Any]: ...
     def seeds(self, first: int, count: int, /) -> list[int]: ...
-    def report(self, first: int, count: int, values: Any, constraints: Floats | None, /) -> bool:
+    def report(
+        self,
+        first: int,
+        count: int,
+        values: Any,
+        constraints: Floats | None,
+        /,
+        notes: list[Any] = ...,
+    ) -> bool:
         """False once the time is up. Rows that are left out come round again."""
+    @property
+    def in_time(self) -> bool: ...
     def state(self) -> bytes:
         """What `Optimizer(state=...)` needs to draw the generation's rows by itself."""
 
@@ -111,7 +125,9 @@ class Queue:
         """The run has no use for further outcomes."""
     def take(self) -> Trial | None:
         """None until others are back. `x` is a row of numbers."""
-    def report(self, id: int, value: Any, constraints: Floats | None, /) -> None: ...
+    def report(
+        self, id: int, value: Any, constraints: Floats | None, /, note: Any = None
+    ) -> None: ...
 
 def open_capsule(capsule: object, /) -> tuple[str | None, int, int]: ...
 
@@ -141,5 +157,6 @@ class Minimizer:
         self, dispatch: Callable[[Queue], None], hook: _Hook, show: _Show, workers: int, /
     ) -> None: ...
     def result(self) -> dict[str, Any]: ...
-    def progress(self) -> tuple[int, float, float]:
-        """The evaluations, and the value and violation of the best point so far."""
+    def seconds_left(self) -> float: ...
+    def progress(self) -> tuple[int, float, float, int]:
+        """The evaluations, the best point's value and violation, and the failed evaluations."""

@@ -1,23 +1,23 @@
 """Optimisation in one call."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
-from ._arguments import Start, clean_problem
+from ._arguments import Start, clean_problem, clean_timeout
 from ._convert import flag, reject
 from ._distribution import Adapter
-from ._evaluation import Evaluation
+from ._evaluation import Evaluation, clean_catch, name_the_point
 from ._methods import Method
 from ._native import as_native
 from ._outcome import Residuals
 from ._progress import progress_bar
 from ._result import Result, make_result
-from ._workers import clean_workers, evaluator
+from ._workers import clean_workers, drive, hire
 
 
 def minimize(
@@ -42,8 +42,11 @@ def minimize(
     seed: int | None = None,
     vectorized: bool = False,
     workers: Any = 1,
+    timeout: float | None = None,
+    catch: type[BaseException] | Sequence[type[BaseException]] = (),
     threads: int = 1,
     dtype: DTypeLike = float,
+    keep_evaluations: bool | float | None = None,
     callback: Callable[[Result], Any] | None = None,
     progress: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
@@ -60,7 +63,7 @@ def minimize(
     (True, array([1., 1.]))
 
     An exception from `fun`, Ctrl-C included, passes through with the result so far on it as
-    `partial_result`.
+    `partial_result`, and the point as `failed_point`.
 
     Args:
         fun: `fun(x, *args)` gives one number or an `Outcome`. NaN or +inf marks a failed
@@ -94,8 +97,13 @@ def minimize(
         vectorized: `fun` takes an (n, d) array, or a list of dicts, and gives n numbers.
         workers: A number of processes (-1: all cores), an `Executor`, a Dask client or a map-like
             callable. A compiled objective gets threads in place of processes.
+        timeout: The most seconds for one call of `fun`. A late one is a failed evaluation.
+        catch: Exceptions that make a failed evaluation, and do not end the run. With this or
+            `timeout`, so does a point that keeps killing its workers.
         threads: Threads for natevo's own arithmetic. The result does not depend on them.
         dtype: float64, or float32 for the linear-cost methods.
+        keep_evaluations: The most bytes for `result.evaluations`, or True for 64 MiB, or False.
+            Left out, it is True with archive-nes and False with the other methods.
         callback: Gets the `Result` after each generation. Returning true or raising
             `StopIteration` ends the run.
         progress: Shows a tqdm bar with the best value.
@@ -139,6 +147,7 @@ def minimize(
         pass_seed=pass_seed,
         seed=seed,
         threads=threads,
+        keep_evaluations=keep_evaluations,
         checkpoint=checkpoint,
         checkpoint_interval=checkpoint_interval,
         verify=verify,
@@ -146,7 +155,14 @@ def minimize(
     # A native objective takes typed variables as numbers.
     decoder = None if native else problem.decoder
     evaluation = Evaluation(
-        native or fun, args, vectorized, decoder, problem.constraints, bool(pass_seed)
+        native or fun,
+        args,
+        vectorized,
+        decoder,
+        problem.constraints,
+        bool(pass_seed),
+        clean_timeout(timeout),
+        clean_catch(catch),
     )
     all_native = native and evaluation.plain and isinstance(workers, int)
     if all_native:
@@ -165,21 +181,19 @@ def minimize(
     hook = call_back if callback else None
     try:
         with ExitStack() as stack:
-            show = progress_bar(minimizer, problem.options, stack) if progress else None
+            crew = (
+                None if all_native else hire(evaluation, workers, bool(noisy or pass_seed), stack)
+            )
+            show = progress_bar(minimizer, problem.options, crew, stack) if progress else None
             if native:
                 native.watch(stack)
             if native and all_native:
                 minimizer.run_native(native, hook, show)
-            elif evaluation.plain and workers == 1:
-                minimizer.run_function(fun, args, hook, show)
             else:
                 portable_state = not isinstance(problem.start, Adapter)
-                evaluate = evaluator(
-                    evaluation, workers, portable_state, bool(noisy or pass_seed), stack
-                )
-                one_by_one = workers == 1 and not vectorized
-                minimizer.run_batches(evaluate, hook, show, 1 if one_by_one else None)
+                drive(minimizer, evaluation, crew, hook, show, portable_state=portable_state)
     except BaseException as error:
+        name_the_point(error)
         vars(error)["partial_result"] = result()
         raise
     return result()

@@ -73,6 +73,7 @@ class Optimizer(_core.Optimizer):
         seed: int | None = None,
         threads: int = 1,
         dtype: DTypeLike = float,
+        keep_evaluations: bool | float | None = None,
     ) -> None:
         problem = clean_problem(
             x0,
@@ -94,6 +95,7 @@ class Optimizer(_core.Optimizer):
             pass_seed=pass_seed,
             seed=seed,
             threads=threads,
+            keep_evaluations=keep_evaluations,
         )
         if inequalities or equalities:
             if problem.constraints:

@@ -3,14 +3,17 @@
 import math
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._extras import needs
 
+if TYPE_CHECKING:
+    from ._parallel.crew import Crew
+
 
 def progress_bar(
-    minimizer: _core.Minimizer, options: dict[str, Any], stack: ExitStack
+    minimizer: _core.Minimizer, options: dict[str, Any], crew: "Crew | None", stack: ExitStack
 ) -> Callable[[], None]:
     """Gives the function that brings the bar up to date."""
     with needs("tqdm", "progress=True"):
@@ -24,10 +27,14 @@ def progress_bar(
     )
 
     def show() -> None:
-        evaluations, best, violation = minimizer.progress()
+        evaluations, best, violation, failed = minimizer.progress()
         text = "no finite value yet" if math.isnan(best) else f"best={best:.6g}"
-        if "constraints" in options:
+        if "constraints" in options or violation > 0:
             text += f", violation={violation:.2g}"
+        if failed:
+            text += f", failed={failed}"
+        if crew and (busy := crew.busy()) is not None:
+            text += f", {crew.pool.width} workers {busy:.0%} busy"
         bar.set_postfix_str(text, refresh=False)
         bar.update(evaluations - bar.n)
 

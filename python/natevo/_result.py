@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._convert import Floats
+from ._log import Evaluations
 from ._variables import Decoder, _label
 
 if TYPE_CHECKING:
@@ -89,6 +90,8 @@ class Result:
     distribution: Any
     """The final distribution, if the run started from one."""
     history: History
+    evaluations: Evaluations
+    """Every point and its outcome."""
 
     def plot(self) -> "Figure":
         """Draws the convergence, the step size and the variables' paths in a new pyplot figure."""
@@ -129,6 +132,7 @@ def make_result(fields: dict[str, Any], decoder: Decoder | None) -> Result:
     """From the fields that the extension reports, which it takes over."""
     names, choices = (decoder.names, _choice_labels(decoder)) if decoder else (None, {})
     fields["history"] = History(**fields["history"], names=names, choices=choices)
+    fields["evaluations"] = Evaluations(fields["evaluations"], decoder)
     fields["status"] = _STATUSES[fields["status"]]
     for name in ("x", "mean"):
         if decoder and fields[name] is not None:

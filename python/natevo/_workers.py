@@ -1,15 +1,21 @@
 """The `workers` argument. What it takes to use one is imported only when it is used."""
 
 import inspect
+import math
 import numbers
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._convert import reject, whole
+from ._deadlines import GRACE, until
 from ._evaluation import Evaluation
+
+if TYPE_CHECKING:
+    from ._parallel.crew import Crew
 
 FORMS = "a number of processes, -1 for all cores, an Executor, a Dask client or a function like map"
 MOST_WORKERS = 1024
@@ -43,18 +49,16 @@ def clean_workers(workers: Any) -> Any:
     return workers
 
 
-def evaluator(
-    evaluation: Evaluation, workers: Any, portable_state: bool, noisy: bool, stack: ExitStack
-) -> Callable[[_core.Batch], None]:
-    """Evaluates batches on the workers. Closing `stack` leaves nothing running."""
+def hire(evaluation: Evaluation, workers: Any, noisy: bool, stack: ExitStack) -> "Crew | None":
+    """None if the calling thread is to do the work. Closing `stack` leaves nothing running."""
     if workers == 1:
-        return evaluation.run_here
+        return None
     from concurrent.futures import ThreadPoolExecutor
     from multiprocessing import current_process
 
     from loky import cpu_count
 
-    from ._parallel.dispatch import Dispatcher, Pool
+    from ._parallel.crew import Crew, Pool
     from ._parallel.pools import adopt
 
     pool: Pool
@@ -70,9 +74,38 @@ def evaluator(
             RuntimeWarning,
             stacklevel=3,
         )
-        return evaluation.run_here
+        return None
     else:
         from ._parallel.processes import Processes
 
-        pool = Processes(workers)
-    return stack.enter_context(closing(Dispatcher(evaluation, pool, portable_state, noisy)))
+        pool = Processes(workers, evaluation.timeout)
+    return stack.enter_context(closing(Crew(evaluation, pool, noisy)))
+
+
+def drive(
+    minimizer: _core.Minimizer,
+    evaluation: Evaluation,
+    crew: "Crew | None",
+    hook: Callable[[], bool] | None,
+    show: Callable[[], None] | None,
+    *,
+    portable_state: bool,
+) -> None:
+    """Runs the search to its end. `portable_state`: its state is all it takes to draw points."""
+    if crew:
+        from ._parallel.dispatch import Dispatcher
+
+        evaluate: Callable[[_core.Batch], None] = Dispatcher(crew, portable_state)
+        width = None
+    else:
+        evaluate, width = evaluation.run_here, 1
+    if evaluation.plain and not crew and not isinstance(evaluation.fun, _core.NativeObjective):
+        run = partial(minimizer.run_function, evaluation.fun, evaluation.args, hook, show)
+    else:
+        width = None if evaluation.vectorized else width
+        run = partial(minimizer.run_batches, evaluate, hook, show, width)
+    seconds = minimizer.seconds_left()
+    if math.isinf(seconds) or (crew and not crew.pool.blocks):
+        return run()
+    until(max(seconds, 0) + GRACE, run, hook and hook.__code__)
+    minimizer.seconds_left()  # If the run was interrupted, it now learns why.

@@ -32,6 +32,26 @@ TEST_SUITE("threads") {
     CHECK_THROWS_AS(natevo::Minimizer({3, 3}).run(simulation), std::logic_error);
   }
 
+  TEST_CASE("the log has what every worker did, and can be read while the run goes on") {
+    std::vector<std::future<bool>> readers;
+    natevo::Options options{.max_evals = 100, .popsize = 8, .seed = 1, .workers = 3};
+    options.callback = [&](const natevo::Result& result) {
+      readers.push_back(std::async(std::launch::async, [log = result.evaluations] {
+        for (std::size_t i = 0; i < log.size(); ++i) {
+          const bool fails = log.x[i][0] > 3;
+          if (log.failure(i) != (fails ? "the value is NaN" : "") || log.worker[i] > 2 ||
+              (!fails && log.outcome(i).value != sphere(log.x[i])))
+            return false;
+        }
+        return log.missing == 0;
+      }));
+      return false;
+    };
+    const auto objective = [](Point x) { return x[0] > 3 ? std::nan("") : sphere(x); };
+    CHECK(natevo::minimize(objective, {3, 3}, options).evaluations.size() == 100);
+    for (std::future<bool>& reader : readers) CHECK(reader.get());
+  }
+
   TEST_CASE("workers call the objective at the same time") {
     // After x0, neither of the next two calls returns until the other has begun.
     std::latch both(2);

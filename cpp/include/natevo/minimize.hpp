@@ -64,8 +64,12 @@ class Batch {
   std::uint32_t seed(std::size_t row) const;
   /// Records one row, once and in any order, and saves the checkpoint if it is due. Returns false
   /// once the time is up: the evaluator should then return. Rows left out are offered again.
-  bool report(std::size_t row, double value, std::span<const double> constraints = {});
-  bool report(std::size_t row, const Outcome& outcome, std::span<const double> constraints = {});
+  bool report(std::size_t row, double value, std::span<const double> constraints = {},
+              const Circumstances& circumstances = {});
+  bool report(std::size_t row, const Outcome& outcome, std::span<const double> constraints = {},
+              const Circumstances& circumstances = {});
+  /// What report would return now. An evaluator that finds it false may return with no report.
+  bool in_time();
 
  private:
   friend class Minimizer;
@@ -76,7 +80,8 @@ class Batch {
   template <class Out>
   void write_points(std::size_t first, std::span<Out> out) const;
   template <class Value>
-  bool record(std::size_t row, const Value& value, std::span<const double> constraints);
+  bool record(std::size_t row, const Value& value, std::span<const double> constraints,
+              const Circumstances& circumstances);
 
   Minimizer* owner_;
   std::size_t first_;
@@ -99,7 +104,8 @@ class Queue {
   /// Nothing if no point is worth an evaluation until others are back.
   std::optional<Trial> take();
   /// Records a trial, saves the checkpoint if it is due, and runs the callback after a generation.
-  void report(std::int64_t id, const Outcome& outcome, std::span<const double> constraints = {});
+  void report(std::int64_t id, const Outcome& outcome, std::span<const double> constraints = {},
+              const Circumstances& circumstances = {});
 
  private:
   friend class Minimizer;
@@ -146,6 +152,9 @@ class Minimizer {
 
   /// `handler` is told when the checkpoint cannot be saved, in place of standard error.
   void on_warning(std::function<void(const std::string&)> handler) { warn_ = std::move(handler); }
+
+  /// Looks at the clock: the seconds until max_time is used up, or infinity without one.
+  double seconds_left();
 
   /// The state of the search, whole also after an exception.
   const Optimizer& optimizer() const { return optimizer_; }

@@ -127,6 +127,7 @@ class Optimizer {
   // The parts of result(), for problems where one more copy of a point matters.
   Summary summary() const;
   History history() const;
+  Evaluations evaluations() const;
   /// Returns false, and leaves `out` alone, if there is no best point.
   bool best(std::span<double> out) const;
   bool best(std::span<float> out) const;

@@ -98,6 +98,9 @@ struct Options {
   Dtype dtype = Dtype::float64;
   /// Threads for the library's own arithmetic (-1: all cores). The result does not depend on it.
   int threads = 1;
+  /// The most bytes for Result::evaluations. Left out, it is Evaluations::default_bytes with
+  /// archive-nes, and 0 with the other methods. A full log drops its residuals, and then stops.
+  std::optional<std::int64_t> keep_evaluations{};
 
   // The rest is for minimize and maximize only.
 

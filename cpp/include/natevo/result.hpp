@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "natevo/distribution.hpp"
+#include "natevo/evaluations.hpp"
 
 namespace natevo {
 
@@ -76,6 +77,7 @@ struct Result : Summary {
   History history;
   /// The final distribution, if the run started from one.
   std::shared_ptr<Distribution> distribution;
+  Evaluations evaluations;
 };
 
 }  // namespace natevo

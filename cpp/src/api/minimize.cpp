@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <mutex>
 #include <optional>
+#include <thread>
 
 #include "api/checkpoint_file.hpp"
 #include "api/checkpoint_keeper.hpp"
@@ -172,16 +173,24 @@ std::uint32_t Batch::seed(std::size_t row) const {
   return run.ledger().seed(static_cast<Index>(first_ + row));
 }
 
-bool Batch::report(std::size_t row, double value, std::span<const double> constraints) {
-  return record(row, value, constraints);
+bool Batch::report(std::size_t row, double value, std::span<const double> constraints,
+                   const Circumstances& circumstances) {
+  return record(row, value, constraints, circumstances);
 }
 
-bool Batch::report(std::size_t row, const Outcome& outcome, std::span<const double> constraints) {
-  return record(row, outcome, constraints);
+bool Batch::report(std::size_t row, const Outcome& outcome, std::span<const double> constraints,
+                   const Circumstances& circumstances) {
+  return record(row, outcome, constraints, circumstances);
+}
+
+bool Batch::in_time() {
+  const auto guard = use();
+  return !owner_->state().check_time();
 }
 
 template <class Value>
-bool Batch::record(std::size_t row, const Value& value, std::span<const double> constraints) {
+bool Batch::record(std::size_t row, const Value& value, std::span<const double> constraints,
+                   const Circumstances& circumstances) {
   const auto guard = use();
   detail::require(row < size_, "row", row, "within the batch");
   detail::require(constraints.size() == owner_->optimizer().constraint_count(),
@@ -196,7 +205,7 @@ bool Batch::record(std::size_t row, const Value& value, std::span<const double> 
     verification->record(Outcome{value}, constraints);
     return true;
   }
-  run.record(at, value, constraints);
+  run.record(at, value, constraints, circumstances);
   owner_->note_value();
   return !run.check_time();
 }
@@ -254,6 +263,7 @@ void Minimizer::run_each(const Function& function, const Hook& after_generation)
       batch.points(first, std::span(points));
       const int threads = cost * count < least_work ? 1 : workers;
       std::chrono::duration<double> work{};
+      std::vector<std::thread::id> seen;
       detail::parallel_for(static_cast<Index>(count), threads, [&](Index i) {
         if (!in_time.load(std::memory_order_relaxed)) return;
         const auto x = std::span<const double>(points).subspan(i * n, n);
@@ -265,7 +275,13 @@ void Minimizer::run_each(const Function& function, const Hook& after_generation)
         const auto lock =
             threads > 1 ? std::unique_lock(reporting) : std::unique_lock<std::mutex>();
         work += taken;
-        if (!batch.report(first + i, value, c)) in_time = false;
+        Circumstances how;
+        if (threads > 1) {
+          how = {.seconds = std::chrono::duration<double>(taken).count(),
+                 .worker = std::ranges::find(seen, std::this_thread::get_id()) - seen.begin()};
+          if (how.worker == std::ssize(seen)) seen.push_back(std::this_thread::get_id());
+        }
+        if (!batch.report(first + i, value, c, how)) in_time = false;
       });
       if (count > 1) cost = work / count;
     }
@@ -310,6 +326,7 @@ void Minimizer::keep_checkpoint(const Evaluator& verifier, const std::function<v
   detail::CheckpointKeeper keeper(state(), file_digest_, warn_);
   // Before any save, so that the file of another problem is left alone.
   if (unverified_) verify(verifier);
+  if (unverified_) return;  // The time was up.
   state().drive();
   keeper.begin();
   keeper_ = &keeper;
@@ -327,6 +344,11 @@ void Minimizer::keep_checkpoint(const Evaluator& verifier, const std::function<v
   keeper.finish();
 }
 
+double Minimizer::seconds_left() {
+  state().check_time();
+  return state().problem().options.max_time.value_or(HUGE_VAL) - state().budget().elapsed();
+}
+
 std::unique_lock<std::recursive_mutex> Minimizer::guard() const {
   return keeper_ != nullptr ? std::unique_lock(state().guard())
                             : std::unique_lock<std::recursive_mutex>();
@@ -335,6 +357,7 @@ std::unique_lock<std::recursive_mutex> Minimizer::guard() const {
 void Minimizer::offer(const Evaluator& evaluate, std::size_t first, std::size_t size) {
   Batch batch(*this, first, size);
   const AtExit close([&] { ++batches_over_; });
+  state().log().start_clock();
   evaluate(batch);
 }
 
@@ -345,7 +368,9 @@ void Minimizer::verify(const Evaluator& evaluate) {
   while (!verification.passed()) {
     const Index before = verification.evaluations();
     offer(evaluate, before, 1);
-    if (verification.evaluations() == before) throw std::logic_error(no_value_reported);
+    if (verification.evaluations() > before) continue;
+    if (state().check_time()) return;
+    throw std::logic_error(no_value_reported);
   }
   unverified_ = false;
 }
@@ -364,7 +389,8 @@ void Minimizer::loop(const Evaluator& evaluate, const Hook& after_generation) {
       busy = {};
       offer(evaluate, first, size);
       busy = guard();
-      if (work->recorded() == before) throw std::logic_error(no_value_reported);
+      if (work->recorded() == before && !run.check_time())
+        throw std::logic_error(no_value_reported);
     }
     if (work->complete() && run.finish_work()) call_back(after_generation);
   }

@@ -122,10 +122,10 @@ std::optional<Status> Optimizer::stop() const {
 
 Result Optimizer::result() const {
   const std::scoped_lock guard(run_->guard());
-  Result result{summary(),     std::vector<double>(dimension()),
-                residuals(),   residual_shape(),
-                mean(),        history(),
-                distribution()};
+  Result result{summary(),      std::vector<double>(dimension()),
+                residuals(),    residual_shape(),
+                mean(),         history(),
+                distribution(), evaluations()};
   if (!best(std::span(result.x))) result.x.clear();
   return result;
 }
@@ -143,6 +143,7 @@ std::vector<std::size_t> Optimizer::residual_shape() const {
   return {shape.begin(), shape.end()};
 }
 Summary Optimizer::summary() const { return detail::summarize(*run_); }
+Evaluations Optimizer::evaluations() const { return run_->log().view(); }
 History Optimizer::history() const { return run_->history(); }
 bool Optimizer::best(std::span<double> out) const { return write_best(*run_, out); }
 bool Optimizer::best(std::span<float> out) const { return write_best(*run_, out); }

@@ -24,7 +24,7 @@ Queue::Queue(Minimizer& owner, const std::function<bool()>& after_generation, Ba
 }
 
 bool Queue::over() const {
-  if (verification_ != nullptr) return reported_ > 0;
+  if (verification_ != nullptr) return reported_ > 0 || !verification_->in_time();
   const auto guard = owner_->guard();
   return !owner_->state().trials().wanted();
 }
@@ -51,7 +51,8 @@ std::optional<Trial> Queue::take() {
   return Trial{ticket->id, ticket->x, static_cast<std::uint32_t>(ticket->seed)};
 }
 
-void Queue::report(std::int64_t id, const Outcome& outcome, std::span<const double> constraints) {
+void Queue::report(std::int64_t id, const Outcome& outcome, std::span<const double> constraints,
+                   const Circumstances& circumstances) {
   if (verification_ != nullptr) {
     detail::require(id == verification_id, "id", id, "that of a trial that is out");
     verification_->report(0, outcome, constraints);
@@ -61,7 +62,8 @@ void Queue::report(std::int64_t id, const Outcome& outcome, std::span<const doub
   const auto guard = owner_->guard();
   detail::require(constraints.size() == owner_->optimizer().constraint_count(),
                   "the number of constraint values", constraints.size(), "the same at every point");
-  const bool stepped = owner_->state().trials().observe(id, outcome, constraints, {});
+  const bool stepped =
+      owner_->state().trials().observe(id, outcome, constraints, {}, circumstances);
   ++reported_;
   owner_->note_value();
   if (stepped) owner_->call_back(*after_generation_);
@@ -92,7 +94,7 @@ void Minimizer::run_on_threads(const Job& job, const Hook& after_generation, int
     std::mutex mutex;
     std::condition_variable changed;
     bool left = false;
-    const auto work = [&](std::unique_lock<std::mutex>& lock) {
+    const auto work = [&](std::unique_lock<std::mutex>& lock, detail::Index worker) {
       std::vector<double> constraints(optimizer_.constraint_count());
       while (!left && !queue.over()) {
         const std::optional<Trial> trial = queue.take();
@@ -101,13 +103,16 @@ void Minimizer::run_on_threads(const Job& job, const Hook& after_generation, int
           continue;
         }
         lock.unlock();
+        const double start = detail::steady_seconds();
         const Outcome outcome = job(*trial, constraints);
+        const double end = detail::steady_seconds();
         lock.lock();
-        queue.report(trial->id, outcome, constraints);
+        queue.report(trial->id, outcome, constraints,
+                     {end - start, detail::steady_seconds() - end, worker});
         changed.notify_all();
       }
     };
-    detail::parallel_for(workers, workers, [&](detail::Index /*worker*/) {
+    detail::parallel_for(workers, workers, [&](detail::Index worker) {
       std::unique_lock lock(mutex);
       const auto leave = [&] {
         if (!lock) lock.lock();
@@ -115,7 +120,7 @@ void Minimizer::run_on_threads(const Job& job, const Hook& after_generation, int
         changed.notify_all();
       };
       try {
-        work(lock);
+        work(lock, worker);
       } catch (...) {
         leave();
         throw;

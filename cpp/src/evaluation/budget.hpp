@@ -27,6 +27,8 @@ class Budget {
   /// Looks at the clock.
   void check_time();
 
+  /// In seconds, summed over the parts of a resumed run.
+  double elapsed() const { return earlier_seconds_ + (clock_() - started_); }
   Index evaluations() const { return evaluations_; }
   Index failures() const { return failures_; }
   Index reserved() const { return reserve_; }
@@ -41,8 +43,6 @@ class Budget {
   void visit(StateVisitor& visitor);
 
  private:
-  double elapsed() const { return earlier_seconds_ + (clock_() - started_); }
-
   const Options& options_;
   Clock clock_;
   double started_, earlier_seconds_ = 0;

@@ -29,6 +29,8 @@ class Outputs {
   const std::vector<Index>& residual_shape() const { return residual_shape_; }
   /// Of all constraints.
   Index constraint_count() const { return std::ssize(low_); }
+  Index inequality_count() const { return inequalities_.value_or(0); }
+  Index equality_count() const { return equalities_.value_or(0); }
   std::span<const double> low() const { return low_; }
   std::span<const double> high() const { return high_; }
   /// How far each may be broken. Those that the user has left out grow with note_sizes(), so a

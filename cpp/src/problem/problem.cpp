@@ -127,6 +127,8 @@ void check_options(const Options& options) {
   check_settings(options.method);
   if (options.max_evals)
     require(*options.max_evals >= 1, "max_evals", *options.max_evals, "at least 1");
+  require(options.keep_evaluations.value_or(0) >= 0, "keep_evaluations",
+          options.keep_evaluations.value_or(0), "a number of bytes, or 0");
   if (options.max_time)
     require(*options.max_time > 0, "max_time", *options.max_time, "a positive number of seconds");
   if (options.target) require(!std::isnan(*options.target), "target", *options.target, "a number");

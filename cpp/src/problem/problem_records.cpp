@@ -156,6 +156,7 @@ void Problem::visit_limits(StateVisitor& visitor) {
   visit_optional(visitor, "target", options.target);
   visit_optional(visitor, "tol", options.tol);
   visit_optional(visitor, "restarts", options.restarts);
+  visit_optional(visitor, "keep_evaluations", options.keep_evaluations);
   Index threads = options.threads + 1;
   visitor.index("threads_plus_one", threads, 1025);
   options.threads = static_cast<int>(threads - 1);

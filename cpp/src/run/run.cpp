@@ -25,6 +25,7 @@ Run::Run(Problem problem, const Method& chosen, Index popsize, Clock clock)
       budget_(problem_.options, std::move(clock)),
       ledger_(problem_, budget_),
       archive_(space_.dimension(), problem_.outputs),
+      log_(recipe_, budget_),
       answer_(Answer::create(problem_, ledger_, budget_)),
       planner_({recipe_, space_, budget_, ledger_, archive_, *answer_},
                checked_popsize(recipe_, popsize)),
@@ -135,18 +136,29 @@ void Run::work_points(Index first, Index count, Buffer out) {
   if (count > 0) planner_.point(out);
 }
 
-void Run::record(Index row, double value, std::span<const double> constraints) {
-  if (problem_.outputs.are_plain() && constraints.empty()) return ledger_.record(row, {value});
-  record(row, Outcome{value}, constraints);
+void Run::record(Index row, double value, std::span<const double> constraints,
+                 const Circumstances& circumstances) {
+  if (problem_.outputs.are_plain() && constraints.empty()) return take(row, {value}, circumstances);
+  record(row, Outcome{value}, constraints, circumstances);
 }
 
-void Run::record(Index row, const Outcome& outcome, std::span<const double> constraints) {
+void Run::record(Index row, const Outcome& outcome, std::span<const double> constraints,
+                 const Circumstances& circumstances) {
   admit(outcome);
   std::vector<double> x(problem_.has_linear_constraints() ? problem_.size() : 0);
   if (!x.empty()) work_points(row, 1, x.data());
   const std::vector<double> all = problem_.all_constraints(x, constraints, outcome);
   problem_.outputs.note_sizes(all);
-  ledger_.record(row, {value_of(outcome), all, outcome.residuals});
+  take(row, {value_of(outcome), all, outcome.residuals}, circumstances);
+}
+
+void Run::take(Index row, const Reading& reading, const Circumstances& circumstances) {
+  if (!log_.is_on()) return ledger_.record(row, reading);
+  logged_point_.resize(problem_.size());
+  work_points(row, 1, logged_point_.data());
+  ledger_.record(row, reading);
+  log_.add(logged_point_, reading, ledger_.work().quality(row), ledger_.generation_number(),
+           ledger_.seed(row), circumstances);
 }
 
 void Run::finish_generation() {
@@ -197,6 +209,7 @@ void Run::visit(StateVisitor& visitor) {
   additions_.visit(visitor);
   // A step that is taken back leaves the trials alone, and they refer to their tickets meanwhile.
   if (!visitor.in_memory()) visit_part(visitor, "trials", trials_);
+  visit_part(visitor, "log", log_);
 }
 
 template void Run::tell(std::span<const double>, MatrixView);

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <span>
 
+#include "evaluation/log.hpp"
 #include "run/additions.hpp"
 #include "run/history.hpp"
 #include "run/planner.hpp"
@@ -25,6 +26,7 @@ class Run {
   const Method& method() const { return recipe_.method; }
   const Budget& budget() const { return budget_; }
   const Ledger& ledger() const { return ledger_; }
+  EvaluationLog& log() { return log_; }
   const Answer& answer() const { return *answer_; }
   const Planner& planner() const { return planner_; }
   const Sampler& sampler() const { return planner_.search().sampler(); }
@@ -59,8 +61,10 @@ class Run {
   /// How many more evaluations the current work may have.
   Index allowance() const;
   void work_points(Index first, Index count, Buffer out);
-  void record(Index row, double value, std::span<const double> constraints);
-  void record(Index row, const Outcome& outcome, std::span<const double> constraints);
+  void record(Index row, double value, std::span<const double> constraints,
+              const Circumstances& circumstances = {});
+  void record(Index row, const Outcome& outcome, std::span<const double> constraints,
+              const Circumstances& circumstances = {});
   /// Acts on work that is complete. Returns whether it was a generation or a step.
   bool finish_work(std::span<const double> evaluated = {});
   /// Looks at the clock, and returns whether the time for the current work has passed.
@@ -82,6 +86,7 @@ class Run {
   void drop_single_points();
   void fit_population();
   void finish_generation();
+  void take(Index row, const Reading& reading, const Circumstances& circumstances);
   void end_generation(double median);
   /// A user's distribution may throw in the middle of `step`. The run is then as it was before.
   template <class Action>
@@ -93,6 +98,7 @@ class Run {
   Budget budget_;
   Ledger ledger_;
   Archive archive_;
+  EvaluationLog log_;
   std::unique_ptr<Answer> answer_;
   Planner planner_;
   HistoryLog history_;
@@ -101,6 +107,7 @@ class Run {
   Outcomes offered_;
   /// What Recipe::crowd will be, once no generation is out.
   std::optional<Index> crowd_;
+  std::vector<double> logged_point_;
   bool driven_ = false, stepwise_ = false, called_off_ = false;
   mutable std::recursive_mutex guard_;
 };

@@ -121,7 +121,7 @@ bool Trials::still_wanted(const Ticket& ticket) const {
 }
 
 bool Trials::observe(Index id, const Outcome& outcome, std::span<const double> constraints,
-                     std::span<const double> x) {
+                     std::span<const double> x, const Circumstances& circumstances) {
   const bool moved = !std::ranges::equal(x, find(id).x) && !x.empty();
   run_.admit(outcome);
   breadth_.note_result(pending_, next_id_);
@@ -139,14 +139,24 @@ bool Trials::observe(Index id, const Outcome& outcome, std::span<const double> c
   }
   ticket.take_outcome(run_.problem_, outcome, constraints);
 
+  const auto log = [&](const Quality& quality) {
+    if (!run_.log_.is_on()) return;
+    const bool drawn = ticket.kind == Ticket::Kind::sample || ticket.kind == Ticket::Kind::chosen;
+    run_.log_.add(ticket.x, ticket.reading(), quality,
+                  drawn ? ticket.generation : run_.ledger_.generation_number(),
+                  static_cast<std::uint32_t>(ticket.seed), circumstances);
+  };
   bool stepped = false;
   if (is_row) {
     // Whoever wanted the row must not take this outcome for that of its own point.
     if (moved && !run_.planner_.is_opening()) run_.offer(ticket);
     run_.ledger_.record(ticket.row, ticket.reading());
+    log(run_.ledger_.work().quality(ticket.row));
     if (run_.ledger_.work().complete()) stepped = finish_work(ticket.x);
   } else {
-    run_.budget_.spend(!run_.offer(ticket).quality(0).exists());
+    const Quality quality = run_.offer(ticket).quality(0);
+    run_.budget_.spend(!quality.exists());
+    log(quality);
     if (ticket.kind != Ticket::Kind::work && !is_held_up()) harvest_.gather(std::move(ticket));
   }
   stepped = step() || stepped;

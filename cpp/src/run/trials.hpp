@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "natevo/evaluations.hpp"
 #include "run/breadth.hpp"
 #include "run/harvest.hpp"
 
@@ -29,7 +30,7 @@ class Trials {
   const Ticket& find(Index id) const;
   /// `x` is where it was evaluated, unless empty. Returns whether the search has stepped.
   bool observe(Index id, const Outcome& outcome, std::span<const double> constraints,
-               std::span<const double> x);
+               std::span<const double> x, const Circumstances& circumstances = {});
   void cancel(Index id);
 
   bool have_begun() const { return next_id_ > 0; }

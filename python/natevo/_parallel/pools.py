@@ -9,8 +9,11 @@ from concurrent.futures import BrokenExecutor, Future
 from typing import Any
 
 from .._convert import reject
-from .dispatch import Pool
-from .tasks import Reply, Task, evaluate
+from .crew import Pool
+from .tasks import Loss, Reply, Task, evaluate
+
+# What Dask and Ray raise for a task that has killed its worker too often.
+CLUSTER_VERDICTS = ("KilledWorker", "WorkerCrashedError", "OutOfMemoryError")
 
 
 class SharedQueue(Pool):
@@ -45,7 +48,7 @@ class Executor(SharedQueue):
     def __init__(self, submit: Callable[..., Any], count_workers: Callable[[], int | None]) -> None:
         super().__init__()
         self._submit, self._count_workers = submit, count_workers
-        self._running: set[Future[Reply]] = set()
+        self._running: dict[Future[Reply], int] = {}
         self._done: queue.SimpleQueue[Future[Reply]] = queue.SimpleQueue()
         self._next_count = 0.0
         self._recount()
@@ -58,26 +61,32 @@ class Executor(SharedQueue):
 
     def send(self, task: Task) -> None:
         future = self._submit(evaluate, self.load(task))
-        self._running.add(future)
+        self._running[future] = task.first
         future.add_done_callback(self._done.put)
 
     def receive(self) -> Iterator[Reply]:
         try:
-            done = [self._done.get(timeout=0.5)]
+            done = [self._done.get(timeout=0.2)]
         except queue.Empty:
             done = []
         while not self._done.empty():
             done.append(self._done.get())
-        self._running.difference_update(done)
+        done = [future for future in done if future in self._running]
         # Values are reported before a broken pool raises.
         done.sort(key=lambda future: future.cancelled() or future.exception() is not None)
         for future in done:
-            yield self.noted(future.result())
+            first = self._running.pop(future)
+            error = None if future.cancelled() else future.exception()
+            if type(error).__name__ in CLUSTER_VERDICTS:
+                yield Reply(first, worker=("lost",), loss=Loss(f"({type(error).__name__})", error))
+            else:
+                yield self.noted(future.result())
         self._recount()
 
-    def close(self) -> None:
+    def drop(self) -> None:
         for future in self._running:
             future.cancel()
+        self._running.clear()
 
 
 class MultiprocessingPool:
@@ -109,6 +118,8 @@ class MultiprocessingPool:
 class Map(SharedQueue):
     """A function that is called like `map`. It gets all tasks at once."""
 
+    blocks = True
+
     def __init__(self, function: Callable[..., Iterable[Any]]) -> None:
         super().__init__()
         self._function = function
@@ -132,7 +143,7 @@ class Map(SharedQueue):
         if count != len(tasks):
             raise ValueError(f"workers gave {count} results, but it was given {len(tasks)} tasks")
 
-    def close(self) -> None:
+    def drop(self) -> None:
         self._tasks.clear()
 
 

@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
-_IMPORT = uuid.uuid4()
+_IMPORT = uuid.uuid4().int
 
 
-def _this_process() -> tuple[uuid.UUID, int]:
+def this_process() -> tuple[int, int]:
     # A fork shares the first, and another machine may share the second.
     return _IMPORT, os.getpid()
 
@@ -29,16 +29,16 @@ class Reseeding:
         self._private_process = private_process
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _reseed, (tuple(self.captured), _this_process(), self._private_process)
+        return _reseed, (tuple(self.captured), this_process(), self._private_process)
 
 
-def _reseed(captured: tuple[Any, ...], caller: tuple[uuid.UUID, int], private: bool) -> None:
+def _reseed(captured: tuple[Any, ...], caller: tuple[int, int], private: bool) -> None:
     # An import or a fork copies generators too. A pool of the user's may be running other work,
     # so there only those at the top level of a module count, NumPy's global one among them.
     found = list(captured)
     if private:
         found += gc.get_objects()
-    elif caller != _this_process():
+    elif caller != this_process():
         found += gc.get_referents(*gc.get_referents(*sys.modules.values()))
     for generator in found:
         kind = type(generator)

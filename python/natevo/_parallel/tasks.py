@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._convert import Floats
-from .._evaluation import Evaluation
+from .._evaluation import Evaluation, Note, Readings, join
 from .._values import Value
 from .failure import Failure
-from .streams import GENERATORS, Reseeding
+from .streams import GENERATORS, Reseeding, this_process
 
 # After this many seconds a worker hands back the rest of its rows. That bounds what is lost with
 # a worker, and how long a stop has to wait.
@@ -182,17 +182,31 @@ class Reply(NamedTuple):
     first: int
     values: list[Value] | Floats = []  # noqa: RUF012 - never changed
     constraints: Floats | None = None
-    seconds: float = 0.0
+    notes: list[Note] = []  # noqa: RUF012 - never changed
+    """One for each value, or one for all."""
+    worker: tuple[Any, ...] = ()
+    """Tells the threads of all machines apart. Empty if none got as far as the objective."""
     failure: Failure | None = None
     missing: tuple[str, ...] = ()
     """The parcels to send again."""
     needs_rows: bool = False
-    death: str = ""
-    """How the worker ended. The pool writes this reply for it."""
+    loss: "Loss | None" = None
 
 
-def evaluate(task: Task) -> Reply:
-    """Runs in a worker. It raises nothing, since each pool garbles exceptions its own way."""
+class Loss(NamedTuple):
+    """Why the worker gave no reply, so that the pool had to write one for it."""
+
+    how: str = ""
+    """How it died. Empty if it was ended for being late."""
+    verdict: BaseException | None = None
+    """The error of a cluster that has already tried the task on several workers."""
+
+
+def evaluate(task: Task, begin: Callable[[], object] = bool) -> Reply:
+    """Runs in a worker. It raises nothing, since each pool garbles exceptions its own way.
+
+    `begin` is called when all is unpacked, and the objective's own time starts.
+    """
     try:
         contents = [_open(parcel) for parcel in task.parcels]
         if None in contents:
@@ -205,28 +219,32 @@ def evaluate(task: Task) -> Reply:
         if not rows.flags.writeable:  # as from Ray's shared memory
             rows = rows.copy()
         evaluation, float_errors = contents[0]
+        begin()
         with np.errstate(**float_errors):
-            if evaluation.vectorized:
-                return Reply(task.first, *evaluation.many(rows, task.seeds))
-            return _evaluate_each(task, evaluation, rows)
+            return _call_each(task, evaluation, rows)
     except BaseException as error:
         return Reply(task.first, failure=Failure(error))
 
 
-def _evaluate_each(task: Task, evaluation: Evaluation, rows: NDArray[Any]) -> Reply:
-    values, constraints, failure = [], [], None
-    shared = task.parcels[0] if isinstance(task.parcels[0], Parcel) else None
-    now = started = time.perf_counter()
+def _call_each(task: Task, evaluation: Evaluation, rows: NDArray[Any]) -> Reply:
+    def called_off() -> bool:
+        return isinstance(task.parcels[0], Parcel) and task.parcels[0].withdrawn
+
+    size = len(rows) if evaluation.vectorized else 1
+    calls: list[Readings] = []
+    noted: list[Note] = []
+    failure = None
+    began = started = time.time()
     try:
-        for row, seed in zip(rows, task.seeds, strict=True):
-            if now - started > TIME_SLICE or (shared and shared.withdrawn):
+        for first in range(0, len(rows), size):
+            if started - began > TIME_SLICE or called_off():
                 break
-            value, found = evaluation.one(row, seed)
-            if found is not None:
-                constraints.append(found)
-            values.append(value)
-            now = time.perf_counter()
+            calls.append(evaluation.call(rows[first : first + size], task.seeds[first], called_off))
+            now = time.time()
+            noted += [(now - started, now, 0, why) for why in calls[-1][2]]
+            started = now
     except BaseException as error:
         failure = Failure(error)
-    table = np.array(constraints[: len(values)]) if constraints else None
-    return Reply(task.first, values, table, now - started, failure)
+    values, constraints, _ = calls[0] if len(calls) == 1 else join(calls)
+    worker = (*this_process(), threading.get_ident())
+    return Reply(task.first, values, constraints, noted, worker, failure)
