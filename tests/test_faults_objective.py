@@ -116,7 +116,8 @@ def test_an_objective_may_change_or_keep_its_argument(method, vectorized):
 def test_a_constant_objective_stops_as_flat(method, max_evals):
     result = solve(lambda x: 7.0, method, max_evals=max_evals)
     assert (result.status, result.success, result.fun) == ("flat", False, 7.0)
-    assert result.nfev < 1000
+    # The spreads that are tried, and then ever longer steps along each variable.
+    assert result.nfev < 1100
 
 
 def test_equal_values_leave_the_mean_alone(method):

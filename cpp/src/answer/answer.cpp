@@ -45,8 +45,13 @@ Witness Answer::row_witness(Index row, const Estimate& estimate) const {
           ledger_.generation_number()};
 }
 
+void Answer::confirm(double slack) {
+  // An infeasible point could vouch for any feasible one, however much higher.
+  if (kept_.feasible) confirmed_down_to_ = kept_.value - slack;
+}
+
 bool Answer::confirmed(const Search& /*search*/) const {
-  return kept_.value >= confirmed_from_ && leader().quality.value >= confirmed_from_;
+  return confirmed_down_to_ && std::min(kept_.value, leader().quality.value) >= *confirmed_down_to_;
 }
 
 void Answer::visit(StateVisitor& visitor) {
@@ -61,7 +66,7 @@ void Answer::visit(StateVisitor& visitor) {
   expect_consistent(
       kept_residuals_.empty() || std::ssize(kept_residuals_) == problem_.outputs.residual_count(),
       "kept_residuals");
-  visitor("confirmed_from", confirmed_from_);
+  visit_optional(visitor, "confirmed_down_to", confirmed_down_to_);
 }
 
 }  // namespace natevo::detail

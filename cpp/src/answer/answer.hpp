@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -59,8 +60,9 @@ class Answer {
   /// A sentence for the result's message, or nothing.
   virtual std::string_view caveat() const { return ""; }
 
-  /// A search has converged at the kept value, give or take `slack`.
-  void confirm(double slack) { confirmed_from_ = kept_.value - slack; }
+  /// Marks the kept point as a minimum. A point that takes its place keeps the mark only if it is
+  /// lower by no more than `slack`, and so is the same minimum.
+  void confirm(double slack);
   virtual bool confirmed(const Search& search) const;
 
   // An answer may want evaluations of its own after the last search.
@@ -90,8 +92,8 @@ class Answer {
   std::vector<double> row_constraints_;
 
  private:
-  /// A search has converged at a value from here up, so a best value in that range is confirmed.
-  double confirmed_from_ = HUGE_VAL;
+  /// The lowest value that counts as the confirmed minimum, if there is one.
+  std::optional<double> confirmed_down_to_;
 };
 
 }  // namespace natevo::detail

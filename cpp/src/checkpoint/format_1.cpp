@@ -3,6 +3,7 @@
 #include "checkpoint/format_1.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <initializer_list>
@@ -147,8 +148,7 @@ class Upgrade {
     move("one_point", "search/spread/one_point");
     move_until("streak_low", "search/judge/");
     // The streaks and the records of stagnation are advice, and start afresh.
-    drop_until("recheck_latest");
-    move_until("noise_age", "planner/recheck/", "recheck_");
+    drop_until("noise_age");
     if (noisy_) {
       move("noise_age", "search/noise/age");
       move("noise_rebuffs", "search/noise/needless_widenings");
@@ -197,10 +197,15 @@ class Upgrade {
   }
 
   void answer(std::string_view verdict) {
-    move_all("answer/kept/", {"value", "violation", "feasible"});
+    const std::string_view value = move("value", "answer/kept/value");
+    move_all("answer/kept/", {"violation", "feasible"});
     move("best_point", "answer/kept_point");
     move("incumbent", "planner/incumbent");
-    move("confirmed_from", "answer/confirmed_from");
+    // A run whose last search had converged was a success, wherever its best point lay.
+    std::string_view confirmed = take("confirmed_from").payload;
+    if (confirmed == bytes_of(HUGE_VAL)) confirmed = "";
+    if (verdict == bytes_of<std::int64_t>(1)) confirmed = value;
+    add("answer/confirmed_down_to", Type::float64, std::string(confirmed));
     if (!noisy_) return drop_until("history");
     move_all("answer/recent/", {"value", "violation", "feasible"});
     move("recent_error", "answer/recent_error");

@@ -52,6 +52,11 @@ class Space {
   /// `value` in the problem's float type, within the bounds of variable i.
   double representable(Index i, double value) const;
 
+  /// The value nearest to `value` that the variable of coordinate j can take.
+  double nearest(Index j, double value) const {
+    return representable(variable(j), is_integer(j) ? std::round(value) + 0.0 : value);
+  }
+
   /// The start of coordinate j when the search is centred on `value`.
   Coordinate start(Index j, double value) const;
   /// Where coordinate j starts in a restart, for u uniform on [0, 1): anywhere between its bounds,

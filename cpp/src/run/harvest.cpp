@@ -56,7 +56,7 @@ void Harvest::place(Ticket& ticket, bool spare) {
 void Harvest::draw(Ticket& ticket, bool spare) {
   catch_up();
   place(ticket, spare);
-  ticket.search = planner_.restarts();
+  ticket.search = planner_.search_number();
   ticket.seed = objective_seed(recipe_.problem, ticket.generation);
   ticket.x.resize(recipe_.problem.size());
   sampler().points(ticket.generation, ticket.row, 1, ticket.x.data());
@@ -88,7 +88,7 @@ bool Harvest::choose_pooled() {
 bool Harvest::choose_rows(Index breadth, std::span<const Ticket> pending) {
   const Index size = sampler().popsize();
   const auto belongs = [&](const Ticket& ticket) {
-    return ticket.generation == number_ && ticket.search == planner_.restarts() &&
+    return ticket.generation == number_ && ticket.search == planner_.search_number() &&
            ticket.row < size && ticket.kind != Ticket::Kind::work;
   };
   const bool overdue = waited_ >= size + 3 * breadth;
@@ -119,7 +119,7 @@ bool Harvest::fill(Index breadth, std::span<const Ticket> pending) {
   if (std::ssize(gathered_) < sampler().popsize() && pooled()) return false;
   // What an earlier search found would draw this one into the same basin.
   std::erase_if(gathered_, [&](const Ticket& ticket) {
-    return ticket.search != planner_.restarts() || (!pooled() && ticket.generation < number_);
+    return ticket.search != planner_.search_number() || (!pooled() && ticket.generation < number_);
   });
   if (!(pooled() ? choose_pooled() : choose_rows(breadth, pending))) return false;
   ledger_.fill(rows_);

@@ -10,8 +10,8 @@ namespace {
 
 /// extent > most_growth * first extent: no optimum lies that far from where the user looked.
 constexpr double most_growth_float64 = 1e30, most_growth_float32 = 1e18;
-/// A search converged at the best point if lowest <= best + max(same_value * |best|,
-/// same_share_of_progress * progress).
+/// Without a check, values within max(same_value * |best|, same_share_of_progress * progress) are
+/// the same minimum.
 constexpr double same_value = 1e-9, same_share_of_progress = 1e-12;
 /// width_in_resolutions <= least_usable_width: the samples are about to become one point.
 constexpr double least_usable_width = 1e-3;
@@ -28,7 +28,8 @@ Planner::Planner(const Parts& parts, Index popsize)
       ledger_(parts.ledger),
       archive_(parts.archive),
       answer_(parts.answer),
-      opening_(problem_, parts.space) {
+      opening_(problem_, parts.space),
+      check_(problem_, parts.space, answer_) {
   start_search(popsize, {problem_.x0});
   first_extent_ = search_->sampler().spread().extent;
   farthest_ = problem_.single_precision()
@@ -49,6 +50,7 @@ void Planner::allow_single_points() {
 void Planner::forbid_single_points() {
   opening_.abandon();
   search_->drop_point();
+  probes_singly_ = false;
 }
 
 void Planner::widen() {
@@ -69,17 +71,20 @@ void Planner::fit_population(Index crowd) {
   const Index size = std::max(recipe_.plan.popsize, popsize() > usual ? popsize() : 0);
   if (size == popsize()) return;
   search_->resize(size, ledger_.generation_number());
-  ledger_.open_generation(search_->source(), size);
+  ledger_.open_generation(source(), size);
 }
 
 bool Planner::plan_step() {
   if (opening_.wants_point() || ledger_.generation_is_out()) return false;
+  probes_singly_ = check_.probing() && search_->can_step();
+  if (check_.probing()) return false;
   const Verdict verdict = search_->plan_point(outlook().incumbent);
-  if (verdict != Verdict::none) end_search(verdict);
+  if (verdict != Verdict::none) review(verdict);
   return verdict != Verdict::none;
 }
 
 void Planner::point(Buffer out) const {
+  if (probes_singly_) return check_.write_probe(out);
   if (wants_step()) return store(search_->point(), out);
   std::visit(
       [&]<class Out>(Out* at) {
@@ -100,10 +105,14 @@ void Planner::finish_point(std::span<const double> evaluated) {
 
 void Planner::finish_step() {
   opening_.skip_line();
-  if (answer_.extra_point_is_better()) answer_.keep_extra_point(search_->point());
-  const Verdict verdict = search_->finish_point(ledger_.extra(), outlook());
-  ledger_.next_generation(popsize());
-  if (verdict != Verdict::none) end_search(verdict);
+  if (answer_.extra_point_is_better()) {
+    std::vector<double> x(problem_.size());
+    point(x.data());
+    answer_.keep_extra_point(std::move(x));
+  }
+  check_.record(ledger_.extra());
+  const bool probed = std::exchange(probes_singly_, false);
+  move_on(probed ? Verdict::none : search_->finish_point(ledger_.extra(), outlook()));
 }
 
 void Planner::finish_opening_point(std::span<const double> evaluated) {
@@ -124,7 +133,6 @@ void Planner::finish_opening_point(std::span<const double> evaluated) {
       start_search(popsize(), {problem_.x0});
       break;
     case Opening::Outcome::restart_at_best:
-      recheck_ = {};
       start_search(popsize(), {answer_.kept_point()});
       break;
     case Opening::Outcome::diverged:
@@ -139,71 +147,84 @@ Outlook Planner::outlook() const {
           .has_answer = answer_.leader().quality.exists(),
           .first_search = restarts_ == 0,
           .run_has_ended = verdict_ != Verdict::none,
-          .incumbent = may_restart() ? incumbent_ : HUGE_VAL,
+          .incumbent = may_restart() && !check_.searching() ? incumbent_ : HUGE_VAL,
           .first_extent = first_extent_,
           .farthest = farthest_};
 }
 
 double Planner::finish_generation() {
   opening_.after_generation(answer_.learn_generation());
+  const Outcomes& outcomes = ledger_.generation();
   Step step;
-  if (!ledger_.foreign())
-    step = search_->step(ledger_.generation_number(), ledger_.generation(), outlook());
-  if (const auto& merits = step.merits)
-    recheck_.observe(merits->best, merits->median, merits->worst, merits->spread);
-  ledger_.next_generation(popsize());
-  if (verdict_ == Verdict::none && step.verdict != Verdict::none) {
-    if (const Verdict verdict = recheck(step.verdict); verdict != Verdict::none)
-      end_search(verdict);
+  if (check_.probing()) {
+    const Ranking ranking = ranker_.rank(outcomes.values());
+    if (ranking.finite > 0) step.median_value = median(ranking);
+  } else if (!ledger_.foreign()) {
+    step = search_->step(ledger_.generation_number(), outcomes, outlook());
   }
+  if (!ledger_.foreign()) check_.record(outcomes);
+  move_on(step.verdict);
   if (verdict_ != Verdict::none) keep_usable();
   return step.median_value;
 }
 
-Verdict Planner::recheck(Verdict verdict) {
-  const Quality& best = answer_.kept();
-  const Lagrangian& merit = search_->merit();
-  const bool converged = verdict == Verdict::converged;
-  // Discrete points do not lie on the boundary, so their merits are not their values.
-  const bool comparable = recipe_.space.has_reals() || !problem_.constrained();
-  const bool repeatable = comparable && !answer_.is_average() && !problem_.distribution &&
-                          best.feasible && best.exists() && popsize() > 1;
-  const bool leads = converged && best.value < incumbent_;
-  if (!repeatable || verdict == Verdict::diverged || !(leads || recheck_.active())) {
-    recheck_ = {};
-    return verdict;
-  }
-  // The best point gains from the tolerance and from rounding, and the merits do not.
-  const double rounding = merit_rounding(problem_);
-  const double slack =
-      2 * merit.gain_from_tolerance() + (rounding > 0 ? rounding * std::abs(best.value) : 0.0);
-  // With a shape that fits, the minimum is about one gap per variable away at most. Merits also
-  // fall with their multipliers, but once those have settled, no slope is left to creep along.
-  const double most_descent =
-      merit.settled() ? HUGE_VAL : 4 * static_cast<double>(recipe_.space.dimension() + 3);
-  const Recheck::Outcome outcome =
-      recheck_.conclude(best.value, converged, !may_restart(), slack, most_descent);
-  if (outcome == Recheck::Outcome::believed) return Verdict::converged;
-  if (outcome == Recheck::Outcome::unconfirmed) return converged ? Verdict::stagnated : verdict;
-  start_search(popsize(), {.point = answer_.kept_point(), .width = Recheck::width});
-  return Verdict::none;
+void Planner::move_on(Verdict verdict) {
+  ledger_.next_generation(popsize());
+  if (check_.probing()) return follow_check();
+  if (verdict_ == Verdict::none && verdict != Verdict::none) review(verdict);
 }
 
-void Planner::end_search(Verdict verdict) {
+void Planner::review(Verdict verdict) {
   const Quality& best = answer_.kept();
-  // With a constant objective, any feasible point is the answer.
-  const bool solved_constraints = verdict == Verdict::flat && search_->informed() &&
-                                  best.feasible && problem_.constrained() &&
-                                  !search_->merit().objective_varied();
-  verdict_ = solved_constraints ? Verdict::converged : verdict;
+  const bool at_rest = verdict == Verdict::converged || verdict == Verdict::flat;
+  // A point that an earlier search left unconfirmed gets another chance only as the last word.
+  const bool due = at_rest && best.exists() && best.feasible && !answer_.confirmed(*search_) &&
+                   (best.value < incumbent_ || !may_restart());
+  if (check_.searching() && verdict != Verdict::diverged) {
+    std::vector<double> mean(problem_.size());
+    search_->sampler().mean(std::span(mean));
+    check_.search_ended(mean);
+  } else if (due && Check::suits(problem_) && popsize() > 1) {
+    check_.begin(*search_, ledger_.generation_number());
+  } else {
+    check_.abandon();
+    return end_unchecked(verdict);
+  }
+  opening_.abandon();
+  ledger_.open_generation(check_.probes(), popsize());
+}
+
+void Planner::follow_check() {
+  const Index generation = ledger_.generation_number();
+  const Check::Next next = check_.advance(generation);
+  if (next == Check::Next::probes) return;
+  if (next == Check::Next::search) {
+    ++checking_searches_;
+    return start_search(
+        popsize(),
+        {.point = check_.start(generation), .width = check_.width(), .spread = check_.spreads()});
+  }
+  ledger_.open_generation(search_->source(), popsize());
+  verdict_ = next == Check::Next::confirmed ? Verdict::converged
+             : next == Check::Next::flat    ? Verdict::flat
+                                            : Verdict::stagnated;
+}
+
+void Planner::end_unchecked(Verdict verdict) {
+  const Quality& best = answer_.kept();
   answer_.search_ended(*search_);
-  const Judge& judge = search_->judge();
-  const double slack = std::max(same_value * std::abs(best.value),
-                                same_share_of_progress * std::abs(judge.progress()));
-  const bool at_best = problem_.constrained() || answer_.is_average()
-                           ? best.value < incumbent_
-                           : judge.lowest() <= best.value + slack;
-  if (verdict_ == Verdict::converged && at_best) answer_.confirm(slack);
+  // With a constant objective, any feasible point is the answer.
+  if (verdict == Verdict::flat && search_->informed() && best.feasible && problem_.constrained() &&
+      !search_->merit().objective_varied()) {
+    verdict = Verdict::converged;
+  }
+  // Where no check is possible, a search vouches for a point that it has found itself.
+  if (verdict == Verdict::converged && best.value < incumbent_ && !answer_.confirmed(*search_)) {
+    answer_.confirm(std::max(same_value * std::abs(best.value),
+                             same_share_of_progress * std::max(search_->judge().progress(), 0.0)));
+  }
+  const bool elsewhere = best.feasible && !answer_.confirmed(*search_);
+  verdict_ = verdict == Verdict::converged && elsewhere ? Verdict::stagnated : verdict;
 }
 
 /// Ask and tell go on after the end, so a search that has left its working range starts afresh.
@@ -273,10 +294,18 @@ void Planner::visit(StateVisitor& visitor) {
   expect_consistent(!(opening_.wants_point() && answer_.is_average()) &&
                         (answer_.kept().exists() || !opening_.needs_best()),
                     "planner/opening/stage");
-  visit_part(visitor, "recheck", recheck_);
+  visit_part(visitor, "check", check_);
+  visitor("probes_singly", probes_singly_);
+  const bool checking = check_.probing() || check_.searching();
+  expect_consistent((check_.probing() || !probes_singly_) &&
+                        (!checking || (Check::suits(problem_) && answer_.kept().exists() &&
+                                       !opening_.wants_point())),
+                    "planner/check/stage");
+  if (visitor.loading() && check_.probing()) ledger_.open_generation(check_.probes(), popsize());
   visit_part(visitor, "shares", shares_);
   visit_enum(visitor, "verdict", verdict_, Verdict::singular);
   visitor.counter("restarts", restarts_);
+  visitor.counter("checking_searches", checking_searches_);
   visitor("incumbent", incumbent_);
 }
 

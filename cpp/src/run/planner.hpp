@@ -2,16 +2,15 @@
 
 #include <memory>
 
-#include "answer/answer.hpp"
+#include "answer/check.hpp"
 #include "run/opening.hpp"
-#include "run/recheck.hpp"
 #include "run/restart_shares.hpp"
 #include "search/search.hpp"
 
 namespace natevo::detail {
 
-/// The only place where a search starts: the first, one that follows the opening, one that checks
-/// another, or a restart. It has the last word on how a search ended.
+/// The only place where a search starts: the first, one that follows the opening, one that the
+/// check asks for, or a restart. It has the last word on how a search ended.
 class Planner {
  public:
   /// What it works with, which outlives it.
@@ -31,6 +30,10 @@ class Planner {
   /// Set when the last search has ended.
   Verdict verdict() const { return verdict_; }
   Index restarts() const { return restarts_; }
+  /// Tells apart the searches that must not learn from each other's points.
+  Index search_number() const { return restarts_ + checking_searches_; }
+  /// The ledger's points are the check's, and the search waits.
+  bool is_probing() const { return check_.probing(); }
 
   /// Takes in the outputs that the first outcome has brought.
   void widen();
@@ -41,10 +44,12 @@ class Planner {
   void forbid_single_points();
   /// Lets the search propose a step. Returns whether it has ended instead.
   bool plan_step();
-  bool wants_point() const { return opening_.wants_point() || search_->wants_point(); }
+  bool wants_point() const { return opening_.wants_point() || wants_step(); }
   bool is_opening() const { return opening_.wants_point(); }
-  /// The point is a step of the search, and counts as a generation of one.
-  bool wants_step() const { return !opening_.wants_point() && search_->wants_point(); }
+  /// The point is a step of the search or a probe of the check, and counts as a generation of one.
+  bool wants_step() const {
+    return !opening_.wants_point() && (probes_singly_ || search_->wants_point());
+  }
   void point(Buffer out) const;
   /// Acts on the outcome of that point, which is the ledger's extra one. `evaluated` is where it
   /// was, if other points have come back since.
@@ -55,7 +60,10 @@ class Planner {
   void restart_if_allowed();
   /// Whatever made every evaluation fail may have been mended since the run ended.
   void retry_if_all_failed();
-  void start_at(const Origin& origin) { start_search(popsize(), origin); }
+  void start_at(const Origin& origin) {
+    check_.abandon();
+    start_search(popsize(), origin);
+  }
   /// Sets Recipe::crowd, and resizes the population to suit. None of it may be out.
   void fit_population(Index crowd);
   void start_afresh(Index popsize) { start_search(popsize, {problem_.x0}); }
@@ -65,13 +73,17 @@ class Planner {
  private:
   void start_search(Index popsize, const Origin& origin);
   Index popsize() const { return search_->sampler().popsize(); }
+  PointSource& source() { return check_.probing() ? check_.probes() : search_->source(); }
   bool may_restart() const;
   Outlook outlook() const;
   void finish_step();
   void finish_opening_point(std::span<const double> evaluated);
-  /// What the end of a search means. Verdict::none if it has started a search to check that one.
-  Verdict recheck(Verdict verdict);
-  void end_search(Verdict verdict);
+  /// Goes on to the next generation, after a search's or the check's outcomes have been taken in.
+  void move_on(Verdict verdict);
+  /// Hands a search that has stopped to the check, or else ends it.
+  void review(Verdict verdict);
+  void follow_check();
+  void end_unchecked(Verdict verdict);
   void keep_usable();
 
   Recipe& recipe_;
@@ -83,10 +95,13 @@ class Planner {
 
   std::unique_ptr<Search> search_;
   Opening opening_;
-  Recheck recheck_;
+  Check check_;
+  /// The check's next probe goes out alone, and not in a generation.
+  bool probes_singly_ = false;
+  Ranker ranker_;
   RestartShares shares_;
   Verdict verdict_ = Verdict::none;
-  Index restarts_ = 0;
+  Index restarts_ = 0, checking_searches_ = 0;
   /// The best value before this search.
   double incumbent_ = HUGE_VAL;
   /// The extent of the first spread, and the one that counts as divergence.

@@ -22,9 +22,9 @@ std::string message(const Run& run, const Summary& summary) {
   const Verdict verdict = run.planner().verdict();
   const bool averaged = run.answer().is_average();
   const auto budget = [&](std::string_view name, auto limit) {
-    const char* const done =
-        averaged ? "The search came as close as the noise allows."
-                 : "A search converged at the best point, and restarts found none better.";
+    const char* const done = averaged
+                                 ? "The search came as close as the noise allows."
+                                 : "The best point is a minimum, and restarts found none better.";
     return text(name, " = ", limit, " is used up. ",
                 summary.success ? done : text("Raise ", name, " to let the search go on."));
   };
@@ -100,8 +100,7 @@ Summary summarize(const Run& run) {
 
   const bool ended = found.status != Status::running && found.status != Status::callback &&
                      found.status != Status::diverged;
-  const bool converged = found.status == Status::converged ||
-                         (ended && run.answer().confirmed(run.planner().search()));
+  const bool converged = ended && run.answer().confirmed(run.planner().search());
   found.success = best.exists() && best.feasible &&
                   (problem.options.target ? found.status == Status::target : converged);
   found.message = message(run, found);

@@ -131,6 +131,7 @@ Index Run::allowance() const {
 }
 
 void Run::work_points(Index first, Index count, Buffer out) {
+  if (!ledger_.has_extra() && planner_.is_probing()) return ledger_.points(first, count, out);
   if (!ledger_.has_extra()) return ask(first, count, out);
   if (!planner_.wants_point()) return answer_->requested_points(planner_.search(), count, out);
   if (count > 0) planner_.point(out);

@@ -34,11 +34,12 @@ bool Trials::wanted() {
 
 bool Trials::has_work() const {
   // Minimize may have left a generation half done.
-  return run_.ledger_.has_extra() || run_.ledger_.generation().recorded() > 0;
+  return run_.ledger_.has_extra() || run_.ledger_.generation().recorded() > 0 ||
+         run_.planner_.is_probing();
 }
 
 bool Trials::is_held_up() const {
-  return run_.ledger_.generation().recorded() > 0 ||
+  return run_.ledger_.generation().recorded() > 0 || run_.planner_.is_probing() ||
          (run_.ledger_.has_extra() && !run_.planner_.is_opening() && !run_.planner_.wants_step());
 }
 
@@ -71,7 +72,8 @@ const Ticket* Trials::suggest() {
   Ledger& ledger = run_.ledger_;
   if (!workers_ && !have_begun()) run_.planner_.allow_single_points();
   run_.driven_ = true;
-  if (ledger.asked() && ledger.generation().recorded() == 0) ledger.reopen();
+  if (ledger.asked() && (ledger.generation().recorded() == 0 || run_.planner_.is_probing()))
+    ledger.reopen();
   const bool going_on = next_work() != nullptr;
   if (workers_ && (!going_on || run_.allowance() <= std::ssize(pending_))) return nullptr;
   if (!going_on && ledger.has_extra()) run_.drop_single_points();
@@ -113,6 +115,8 @@ bool Trials::still_wanted(const Ticket& ticket) const {
   if (ticket.kind != Ticket::Kind::work || !has_work() || ticket.row >= work.size() ||
       work.has(ticket.row))
     return false;
+  // Whoever has asked for the probes will tell them.
+  if (run_.planner_.is_probing() && run_.ledger_.asked()) return false;
   // The opening aims at the best point, which may have changed since.
   if (run_.planner_.is_opening()) return true;
   std::vector<double> wanted(ticket.x.size());

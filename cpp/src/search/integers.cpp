@@ -92,11 +92,6 @@ void Integers::keep_margins(Strategy& strategy) {
   }
 }
 
-bool Integers::narrow(const Strategy& strategy) {
-  measure(strategy);
-  return std::ranges::all_of(space_.integers(), [&](Index j) { return deviations_[j] < step(j); });
-}
-
 void Integers::round(double* sample) const {
   for (const Index j : space_.integers()) {
     // Where nearly all samples round alike, a model would have nothing to fit.

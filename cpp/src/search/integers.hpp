@@ -17,8 +17,6 @@ class Integers {
   /// Widens each integer that has become so narrow that its samples would all round to one value,
   /// after which it could never move again.
   void keep_margins(Strategy& strategy);
-  /// No integer is spread over more than its neighbours.
-  bool narrow(const Strategy& strategy);
   /// Notes where the integers stand, for round().
   void measure(const Strategy& strategy);
   /// Moves an unfolded sample to where it was evaluated.

@@ -20,12 +20,12 @@ constexpr double steady_gaps = 4, stage_narrowing = 10;
 /// high - low <= level_tolerance * |low| for level_generations: the values agree to rounding.
 constexpr double level_tolerance = 16 * std::numeric_limits<double>::epsilon();
 constexpr Index level_generations = 5;
-/// widest gap > cancellation_fall * last gap: values that drew together this far have gone level by
-/// cancellation, or because a program printed them with few digits. They were never flat.
-constexpr double cancellation_fall = 1e6;
-/// high - low <= close_tolerance * |low| for a block: an objective that cancels digits has this
-/// much rounding error, and never goes level.
-constexpr double close_tolerance = 1e-12;
+/// max(widest gap, progress) >= clear_fall * last gap: a clear descent.
+constexpr double clear_fall = 1e3;
+/// last gap <= fine_gap * |lowest|: no remedy for stagnation could gain enough.
+constexpr double fine_gap = 1e-9;
+/// floor_share * generations at one level >= age: by its own pace, the search has stopped falling.
+constexpr Index floor_share = 3;
 /// high - low <= hopeless_share * (low - incumbent) for half a block: it will not get there.
 constexpr double hopeless_share = 0.01;
 /// A block is idle unless it sets a record: a lower best or median, or a width below
@@ -33,16 +33,6 @@ constexpr double hopeless_share = 0.01;
 /// closes in.
 constexpr double record_narrowing = 0.1;
 constexpr Index idle_blocks_with_remedy = 2, idle_blocks_without = 5;
-
-// A search that cannot go on is at the limit of its precision if one of these holds.
-/// width_in_resolutions <= nearly_resolved.
-constexpr double nearly_resolved = 1e4;
-/// widest gap >= least_fall * last gap, and last gap <= tolerance * |lowest|. The tolerance is
-/// close_tolerance, stagnant_tolerance, or for level values float32_tolerance, since an objective
-/// computed in float32 goes flat at a gap of about 1e-7.
-constexpr double least_fall = 1e3, stagnant_tolerance = 1e-9, float32_tolerance = 1e-6;
-/// The same fall, and last gap <= negligible_share * progress: for a minimum of 0.
-constexpr double negligible_share = 1e-20;
 
 template <std::size_t size>
 double median_of(std::array<double, size> samples, Index count) {
@@ -80,8 +70,9 @@ bool Judge::goal_is_near(const Observation& seen) {
 }
 
 Verdict Judge::observe(const Observation& seen) {
-  if (age_++ == 0) first_median_ = seen.median;
-  lowest_ = std::min(lowest_, seen.best);
+  ++age_;
+  note(seen.median);
+  note(seen.best);
   if (seen.median > seen.best) last_gap_ = seen.median - seen.best;
   widest_gap_ = std::max(widest_gap_, last_gap_);
   const bool has_reals = conditions_.has_reals;
@@ -90,20 +81,14 @@ Verdict Judge::observe(const Observation& seen) {
   if (has_reals && (narrow || underflows()) && !goal_is_near(seen)) return Verdict::converged;
   if (const Verdict verdict = judge_level_values(seen); verdict != Verdict::none) return verdict;
 
-  close_.extend(seen, [](double low) { return close_tolerance * std::abs(low); });
-  if (close_.length >= block_ && has_reals && at_resolution(seen.spread, close_tolerance))
-    return Verdict::converged;
-
   if (seen.incumbent < HUGE_VAL) {
     hopeless_.extend(seen, [&](double low) { return hopeless_share * (low - seen.incumbent); });
     if (hopeless_.length >= std::max(level_generations, block_ / 2)) return Verdict::outdone;
   }
 
+  const Verdict verdict = judge_block(seen);
   const bool resting = !has_reals && level_.length > 0;
-  if (stagnated(seen) && !resting) {
-    return has_reals && at_resolution(seen.spread, stagnant_tolerance) ? Verdict::converged
-                                                                       : Verdict::stagnated;
-  }
+  if (verdict != Verdict::none && !resting) return verdict;
   return age_ < most_generations_ ? Verdict::none : Verdict::stagnated;
 }
 
@@ -131,37 +116,48 @@ Verdict Judge::judge_level_values(const Observation& seen) {
   // On a true plateau, and among discrete values, a rare sample may still find a way down.
   if (!conditions_.has_reals)
     return level_.length >= 10 + 5 * conditions_.variables ? Verdict::converged : Verdict::none;
-  if (at_resolution(seen.spread, float32_tolerance)) return Verdict::converged;
+  if (descended()) return Verdict::converged;
   if (level_.length < std::clamp<Index>(block_, 10, 50)) return Verdict::none;
-  const bool cancelled = last_gap_ > 0 && widest_gap_ > cancellation_fall * last_gap_;
-  return cancelled || seen.spread.one_point ? Verdict::converged : Verdict::flat;
+  return seen.spread.one_point ? Verdict::converged : Verdict::flat;
 }
 
-bool Judge::stagnated(const Observation& seen) {
-  if (age_ % stride_ != 0) return false;
+Verdict Judge::judge_block(const Observation& seen) {
+  if (age_ % stride_ != 0) return Verdict::none;
   const Index slot = (age_ - 1) % block_ / stride_;
   bests_[slot] = seen.best;
   medians_[slot] = seen.median;
-  if (age_ % block_ != 0) return false;
+  if (age_ % block_ != 0) return Verdict::none;
 
   const auto improves = [](double& record, double value, double factor = 1) {
     const bool better = value < factor * record;
     if (better) record = value;
     return better;
   };
-  const bool by_best = improves(best_record_, median_of(bests_, slot + 1));
-  const bool by_median = improves(median_record_, median_of(medians_, slot + 1));
+  const double best = median_of(bests_, slot + 1);
+  const double median = median_of(medians_, slot + 1);
+  // A floor of noise or rounding sets records by chance, but by less than a gap.
+  if (!(std::abs(median - floor_) <= median - best)) {
+    floor_ = median;
+    floor_since_ = age_;
+  }
+  const bool on_floor = floor_share * (age_ - floor_since_) >= age_ && descended();
+  if (on_floor && !conditions_.has_remedy) return Verdict::converged;
+
+  const bool by_best = improves(best_record_, best);
+  const bool by_median = improves(median_record_, median);
   const bool by_width = improves(width_record_, seen.spread.width_in_resolutions, record_narrowing);
   idle_blocks_ = by_best || by_median || by_width ? 0 : idle_blocks_ + 1;
-  return idle_blocks_ >= (conditions_.has_remedy ? idle_blocks_with_remedy : idle_blocks_without);
+  if (idle_blocks_ < (conditions_.has_remedy ? idle_blocks_with_remedy : idle_blocks_without))
+    return Verdict::none;
+  // Discrete values never stop varying, since their neighbours keep being tried.
+  if (!conditions_.has_reals) return Verdict::converged;
+  const bool settled =
+      descended() && (!conditions_.has_remedy || last_gap_ <= fine_gap * std::abs(lowest_));
+  return settled ? Verdict::converged : Verdict::stagnated;
 }
 
-bool Judge::at_resolution(const Spread& spread, double relative_gap) const {
-  if (spread.width_in_resolutions <= nearly_resolved) return true;
-  if (!(last_gap_ > 0) || widest_gap_ < least_fall * last_gap_) return false;
-  if (last_gap_ <= relative_gap * std::abs(lowest_)) return true;
-  // After a very wide start this holds far from the optimum, so a remedy is tried first.
-  return !conditions_.has_remedy && last_gap_ <= negligible_share * progress();
+bool Judge::descended() const {
+  return last_gap_ > 0 && std::max(widest_gap_, progress()) >= clear_fall * last_gap_;
 }
 
 void Judge::Streak::visit(StateVisitor& visitor) {
@@ -172,7 +168,7 @@ void Judge::Streak::visit(StateVisitor& visitor) {
 
 void Judge::visit(StateVisitor& visitor) {
   visitor.counter("age", age_);
-  visitor("first_median", first_median_);
+  visitor("first_median", first_value_);
   visitor("lowest", lowest_);
   visitor("last_gap", last_gap_);
   visitor("widest_gap", widest_gap_);
@@ -181,7 +177,6 @@ void Judge::visit(StateVisitor& visitor) {
   visitor("stage_gap", stage_gap_);
   visitor("closed_in", closed_in_);
   visit_part(visitor, "level", level_);
-  visit_part(visitor, "close", close_);
   visit_part(visitor, "hopeless", hopeless_);
   // Samples that the file lacks must not pass for records.
   if (visitor.loading()) {
@@ -193,6 +188,8 @@ void Judge::visit(StateVisitor& visitor) {
   const auto is_nan = [](double value) { return std::isnan(value); };
   expect_consistent(std::ranges::none_of(bests_, is_nan) && std::ranges::none_of(medians_, is_nan),
                     "block_bests");
+  visitor("floor", floor_);
+  visitor.counter("floor_since", floor_since_);
   visitor("best_record", best_record_);
   visitor("median_record", median_record_);
   visitor("width_record", width_record_);

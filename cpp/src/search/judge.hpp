@@ -33,7 +33,8 @@ struct Observation {
   double goal = std::nan("");
 };
 
-/// The stopping rules for one search. They compare values only with each other and spreads only
+/// The stopping rules for one search. Verdict::converged is a claim, for the check of the answer to
+/// test. The rules compare values only with each other and spreads only
 /// with the mean and the start, so none depends on the scale of f or x.
 class Judge {
  public:
@@ -41,7 +42,10 @@ class Judge {
 
   Verdict observe(const Observation& seen);
   /// A value from outside the generations.
-  void note(double value) { lowest_ = std::min(lowest_, value); }
+  void note(double value) {
+    if (lowest_ == HUGE_VAL) first_value_ = value;
+    lowest_ = std::min(lowest_, value);
+  }
   /// While the target is this near, a narrow spread does not end the search.
   static bool goal_is_near(const Observation& seen);
 
@@ -51,8 +55,8 @@ class Judge {
     return age_ < most_generations_;
   }
   double lowest() const { return lowest_; }
-  /// How far the values have come down since the first generation.
-  double progress() const { return first_median_ - lowest_; }
+  /// How far the values have come down since the first value or median.
+  double progress() const { return first_value_ - lowest_; }
 
   void visit(StateVisitor& visitor);
 
@@ -71,9 +75,9 @@ class Judge {
   bool closes_in(const Observation& seen);
   bool underflows() const;
   Verdict judge_level_values(const Observation& seen);
-  bool stagnated(const Observation& seen);
-  /// Whether a search that cannot go on has ended at the limit of its precision.
-  bool at_resolution(const Spread& spread, double relative_gap) const;
+  Verdict judge_block(const Observation& seen);
+  /// The values have drawn together, so where they stop falling is a bottom and not a plateau.
+  bool descended() const;
 
   Conditions conditions_;
   /// Generations per block, and between the samples taken from it.
@@ -81,16 +85,19 @@ class Judge {
   Index most_generations_;
 
   Index age_ = 0;
-  double first_median_ = 0, lowest_ = HUGE_VAL;
+  double first_value_ = 0, lowest_ = HUGE_VAL;
   /// The latest gap that was not 0, and the largest.
   double last_gap_ = 0, widest_gap_ = 0;
   /// How things stood when the width last changed tenfold, and whether it had been closing in.
   double stage_width_ = 0, stage_median_ = 0, stage_gap_ = 0;
   bool closed_in_ = false;
-  Streak level_, close_, hopeless_;
+  Streak level_, hopeless_;
   static constexpr Index most_samples = 32;
   std::array<double, most_samples> bests_{}, medians_{};
   double best_record_ = HUGE_VAL, median_record_ = HUGE_VAL, width_record_ = HUGE_VAL;
+  /// The level of the blocks' medians, and the age at which they came to it.
+  double floor_ = HUGE_VAL;
+  Index floor_since_ = 0;
   Index idle_blocks_ = 0;
 };
 

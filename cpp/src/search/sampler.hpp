@@ -41,7 +41,6 @@ class Sampler final : public PointSource {
   const Distribution* distribution() const {
     return strategy_ ? strategy_->distribution() : nullptr;
   }
-  bool integers_are_narrow() { return !strategy_ || integers_->narrow(*strategy_); }
   /// How long it takes, at worst, to try an alternative of a choice once.
   Index generations_per_try() const { return categorical_.generations_per_try(); }
 

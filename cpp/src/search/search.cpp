@@ -41,16 +41,19 @@ void Search::widen() {
 
 void Search::adopt(std::span<const double> point, const Outcomes& outcomes) {
   if (!window_.wanted() || !std::isfinite(outcomes.values()[0])) return;
+  judge_.note(outcomes.values()[0]);
   recipe_.space.encode(point, window_.add(outcomes, std::array<Index, 1>{0}, sampler_.popsize()));
   window_.show(merit_);
 }
 
-Verdict Search::plan_point(double incumbent) {
+bool Search::can_step() const {
   const Space& space = recipe_.space;
-  const bool all_real = space.integers().empty() && space.choices().empty();
-  if (wants_point() || wants_generation_ || !window_.wanted() || !all_real || noise_)
-    return Verdict::none;
-  position_.resize(space.dimension());
+  return window_.wanted() && space.integers().empty() && space.choices().empty() && !noise_;
+}
+
+Verdict Search::plan_point(double incumbent) {
+  if (wants_point() || wants_generation_ || !can_step()) return Verdict::none;
+  position_.resize(recipe_.space.dimension());
   const Proposal proposal = sampler_.propose(incumbent, position_.data());
   if (proposal == Proposal::point) return Verdict::none;
   drop_point();
@@ -114,10 +117,7 @@ Step Search::step(Index generation, const Outcomes& outcomes, const Outlook& out
     scan_.note_informed();
     const bool singular = values_differ(ranking) && !update(generation, outcomes, ranking);
     step.verdict = singular ? Verdict::singular : verdict_on_extent(outlook);
-    if (step.verdict == Verdict::none) {
-      step.merits = summarize(ranking);
-      step.verdict = rule(generation, ranking, *step.merits, outlook);
-    }
+    if (step.verdict == Verdict::none) step.verdict = rule(generation, ranking, outlook);
     const bool lost = step.verdict == Verdict::broken || step.verdict == Verdict::stagnated;
     if (lost && extent > runaway_growth * outlook.first_extent) step.verdict = Verdict::diverged;
   }
@@ -165,7 +165,7 @@ Verdict Search::scan(const Ranking& ranking, const Outlook& outlook) {
   return outlook.has_answer ? Verdict::stagnated : Verdict::no_finite_value;
 }
 
-Step::Merits Search::summarize(const Ranking& ranking) const {
+double Search::typical(const Ranking& ranking) const {
   const Space& space = recipe_.space;
   const double best = value_at(ranking, 0);
   // Margins keep sending some samples to other integers and choices, at times more than half.
@@ -173,29 +173,18 @@ Step::Merits Search::summarize(const Ranking& ranking) const {
   double middle = discrete ? value_at(ranking, (ranking.finite + 1) / 4) : median(ranking);
   if (!space.has_reals()) middle = best;
   // Wins and losses are not level just because most are wins.
-  if (noise_ && middle == best) middle = value_at(ranking, ranking.finite - 1);
-  // Another integer or choice is a step up, not a wall.
-  const double worst = value_at(ranking, ranking.size - 1);
-  return {best, middle, discrete && worst < HUGE_VAL ? middle : worst, sampler_.spread().average};
+  return noise_ && middle == best ? value_at(ranking, ranking.finite - 1) : middle;
 }
 
-Verdict Search::rule(Index generation, const Ranking& ranking, const Step::Merits& merits,
-                     const Outlook& outlook) {
+Verdict Search::rule(Index generation, const Ranking& ranking, const Outlook& outlook) {
   // Under noise a lucky incumbent would end searches that are as good.
-  const Observation seen{merits.best, merits.median, sampler_.spread(),
+  const Observation seen{value_at(ranking, 0), typical(ranking), sampler_.spread(),
                          noise_ ? HUGE_VAL : outlook.incumbent, recipe_.problem.goal()};
   const Verdict verdict = judge_.observe(seen);
   if (noise_) return adapt_to_noise(generation, ranking, verdict);
 
   const bool has_reals = recipe_.space.has_reals();
   if (has_reals && merit_.settled() && !Judge::goal_is_near(seen)) return Verdict::converged;
-  if (verdict == Verdict::stagnated) {
-    // Rounding errors above the tolerance keep the merits from settling.
-    if (seen.median - seen.best < merit_rounding(recipe_.problem) * std::abs(seen.best))
-      return Verdict::converged;
-    // Discrete values never stop varying: the neighbours have been tried, and none is better.
-    if (!has_reals && sampler_.integers_are_narrow()) return Verdict::converged;
-  }
   // On a boundary the merits level off long before the samples come within the tolerance.
   const bool too_wide = verdict == Verdict::converged && merit_.has_multipliers() &&
                         seen.spread.width_in_resolutions > 1 && has_reals;

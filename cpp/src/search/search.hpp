@@ -29,16 +29,9 @@ struct Outlook {
 
 /// What a generation showed.
 struct Step {
-  /// The best, the typical and the worst merit, and the average standard deviation.
-  struct Merits {
-    double best, median, worst, spread;
-  };
-
   Verdict verdict = Verdict::none;
   /// Of the objective's finite values; NaN if there is none.
   double median_value = std::nan("");
-  /// Unless the generation said nothing.
-  std::optional<Merits> merits{};
 };
 
 /// One search from its start to its end. It steps and says how it ended, and never starts another.
@@ -62,6 +55,7 @@ class Search {
 
   // Single steps, for a caller who takes one point at a time.
 
+  bool can_step() const;
   /// Lets the method propose a point, if it is its turn. It may end the search instead.
   Verdict plan_point(double incumbent);
   bool wants_point() const { return !position_.empty(); }
@@ -92,9 +86,9 @@ class Search {
   /// Where the objective fails, moves towards the feasible region. Returns whether it could.
   bool steer(Index generation, const Outcomes& outcomes);
   Verdict scan(const Ranking& ranking, const Outlook& outlook);
-  Step::Merits summarize(const Ranking& ranking) const;
-  Verdict rule(Index generation, const Ranking& ranking, const Step::Merits& merits,
-               const Outlook& outlook);
+  /// The value that stands for the bulk of a generation.
+  double typical(const Ranking& ranking) const;
+  Verdict rule(Index generation, const Ranking& ranking, const Outlook& outlook);
   Verdict adapt_to_noise(Index generation, const Ranking& ranking, Verdict verdict);
 
   const Recipe& recipe_;
@@ -114,11 +108,5 @@ class Search {
   Ranker ranker_;
   std::vector<Index> rows_;
 };
-
-/// The constraints are computed from points in single precision, so that merits differ by up to
-/// this share of their size where they should be equal.
-inline double merit_rounding(const Problem& problem) {
-  return problem.single_precision() && problem.constrained() ? 1e-6 : 0.0;
-}
 
 }  // namespace natevo::detail

@@ -19,6 +19,7 @@ enum Channel : std::uint8_t {
   restart_channel = 3,
   choices_channel = 4,
   distribution_channel = 5,
+  check_channel = 6,
   objective_channel = 16,
 };
 

@@ -1,0 +1,165 @@
+#include "answer/check.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "shared/fields.hpp"
+
+namespace natevo::detail {
+namespace {
+
+/// slack >= least_slack * |value|, and slack >= twice what the constraints' tolerances can gain.
+constexpr double least_slack = 1e-9;
+/// slack >= min(kink_blurs * blur + noises * noise, most_blurs * blur): a search ends far nearer to
+/// a kink than a jiggle goes. With tol it ends further out, and slack >= tol_blurs * blur.
+constexpr double kink_blurs = 0.02, noises = 10, most_blurs = 3, tol_blurs = 100;
+/// Two values this close lie in one valley, even with a hill on the straight way between them.
+constexpr double same_valley = 1e-5;
+/// descent < clear_descent * blur: noise has hidden most of the problem, and needs Options::noisy.
+constexpr double clear_descent = 1e3;
+/// A slope can hide below the rounding or the noise of the values, except from a wide search.
+constexpr double narrowest_width = 1e-4, widest_width = 0.3, width_factor = 10;
+/// In spreads. Enough that the start itself does not count as coming back; on a level, off it.
+constexpr double displacement = 0.2, coarse_displacement = 2;
+/// Coarse values can agree by chance, so more searches must come back.
+constexpr Index returns_if_coarse = 2;
+constexpr Index most_searches = 10, most_misses = 4;
+/// A later search may end a few slacks lower at the same minimum, which must not cost it success.
+constexpr double slacks_in_minimum = 10;
+
+}  // namespace
+
+Check::Check(const Problem& problem, const Space& space, Answer& answer)
+    : problem_(problem), space_(space), answer_(answer), probes_(problem, space) {}
+
+void Check::begin(const Search& search, Index generation) {
+  descent_ = std::max(descent_, search.judge().progress());
+  width_ = 0;
+  searches_ = returns_ = misses_ = 0;
+  lowest_ = next_lowest_ = HUGE_VAL;
+  stage_ = Stage::around;
+  probes_.surround(answer_.witness(), generation);
+}
+
+void Check::record(const Outcomes& outcomes) {
+  for (Index row = 0; row < outcomes.size() && stage_ != Stage::idle; ++row) {
+    if (probing()) {
+      if (probes_.missing() > 0) probes_.record(outcomes, row);
+      continue;
+    }
+    double value = outcomes.values()[row];
+    if (value == lowest_ || value >= next_lowest_ || !outcomes.quality(row).feasible) continue;
+    if (value < lowest_) std::swap(value, lowest_);
+    next_lowest_ = value;
+  }
+}
+
+Check::Next Check::advance(Index generation) {
+  if (probes_.missing() > 0) return Next::probes;
+  if (stage_ == Stage::halfway) return judge_search(generation);
+  return probes_.begin_next_round() ? Next::probes : judge_probes();
+}
+
+double Check::slack(const Slopes::Assessment& found) const {
+  if (!space_.has_reals()) return 0;
+  const double blur = probes_.blur();
+  double blurred = std::min(kink_blurs * blur + noises * found.noise, most_blurs * blur);
+  if (found.stiff) blurred = found.rounding / 4;
+  if (problem_.tol() > least_slack) blurred = tol_blurs * blur;
+  return std::max(
+      {least_slack * std::abs(probes_.centre_value()), blurred, 2 * found.gain_from_tolerance});
+}
+
+Check::Next Check::judge_probes() {
+  const Slopes::Assessment found = probes_.assess();
+  slack_ = slack(found);
+  coarse_ = found.noise > 0 || found.rounded || probes_.jumped() || probes_.level();
+  const bool hidden = coarse_ || (found.stiff && problem_.tol() == 0);
+  if (width_ == 0) width_ = hidden ? widest_width : std::min(probes_.least_width(), widest_width);
+  goes_on_ = gained();
+  if (goes_on_) {
+    descent_ += probes_.centre_value() - answer_.kept().value;
+    return another_search();
+  }
+  if (probes_.level() && descent_ == 0 && !problem_.constrained()) return conclude(Next::flat);
+  if (!space_.has_reals() || (found.smooth_minimum && !hidden)) return conclude(Next::confirmed);
+  if (found.noise > 0 && descent_ < clear_descent * probes_.blur())
+    return conclude(Next::unconfirmed);
+  return another_search();
+}
+
+std::vector<double> Check::start(Index generation) const {
+  if (goes_on_) return answer_.kept_point();
+  return probes_.displaced(answer_.kept_point(), spreads(),
+                           coarse_ ? coarse_displacement : displacement, generation);
+}
+
+double Check::width() const {
+  return goes_on_ ? std::clamp(probes_.gaining_width(), width_, widest_width) : width_;
+}
+
+void Check::search_ended(std::span<const double> mean) {
+  stage_ = Stage::halfway;
+  probes_.aim_halfway(mean);
+}
+
+Check::Next Check::judge_search(Index generation) {
+  if (gained()) {
+    // A narrow search that stalls on a ridge gets only a few spreads along it.
+    if (!goes_on_) width_ = std::min(width_factor * width_, widest_width);
+    returns_ = misses_ = 0;
+    stage_ = Stage::around;
+    probes_.surround(answer_.witness(), generation);
+    return Next::probes;
+  }
+  // The lowest of the rounded values may hold only within a sliver.
+  const double grain = coarse_ && next_lowest_ < HUGE_VAL ? next_lowest_ - lowest_ : 0.0;
+  if (lowest_ <= probes_.centre_value() + slack_ + 1.5 * grain) {
+    if (++returns_ < (coarse_ ? returns_if_coarse : 1)) return another_search();
+    slack_ = std::max(slack_, grain / 3);
+    return conclude(Next::confirmed);
+  }
+  const bool apart = lowest_ - probes_.centre_value() > same_valley * std::abs(lowest_);
+  if ((apart && probes_.halfway_value() > lowest_ + slack_) || lowest_ == HUGE_VAL) {
+    // It went over a hill, into another basin.
+    width_ = std::max(width_ / width_factor, narrowest_width);
+  } else if (++misses_ == most_misses) {
+    // Some methods stall short of any kink. That none got further then settles a balanced one.
+    return conclude(!coarse_ && probes_.assess().balanced ? Next::confirmed : Next::unconfirmed);
+  }
+  return another_search();
+}
+
+Check::Next Check::another_search() {
+  // Each discrete variable may take a search of its own to get right.
+  const Index discrete = std::ssize(space_.integers()) + std::ssize(space_.choices());
+  if (++searches_ > most_searches + (goes_on_ ? discrete : 0)) return conclude(Next::unconfirmed);
+  lowest_ = next_lowest_ = HUGE_VAL;
+  stage_ = Stage::search;
+  return Next::search;
+}
+
+Check::Next Check::conclude(Next finding) {
+  if (finding == Next::confirmed) answer_.confirm(slacks_in_minimum * slack_);
+  stage_ = Stage::idle;
+  return finding;
+}
+
+void Check::visit(StateVisitor& visitor) {
+  visit_enum(visitor, "stage", stage_, Stage::halfway);
+  visitor("descent", descent_);
+  if (stage_ == Stage::idle) return;
+  visit_part(visitor, "probes", probes_);
+  visitor("slack", slack_);
+  visitor("coarse", coarse_);
+  visitor("goes_on", goes_on_);
+  visitor("width", width_);
+  visitor("lowest", lowest_);
+  visitor("next_lowest", next_lowest_);
+  visitor.counter("searches", searches_);
+  visitor.counter("returns", returns_);
+  visitor.counter("misses", misses_);
+}
+
+}  // namespace natevo::detail
