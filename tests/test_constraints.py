@@ -371,4 +371,4 @@ def test_the_spring_example_reaches_the_published_weight():
         result = example["design"](seed)
         assert result.success
         assert result.fun == pytest.approx(example["PUBLISHED"], abs=5e-7)
-        assert min(example["margins"](result.x)) >= -TOLERANCE
+        assert min(example["simulate"](result.x).inequalities) >= -TOLERANCE

@@ -41,14 +41,17 @@ class Regression:
     def __init__(self, name: str) -> None:
         lines = (FOLDER / f"{name}.dat").read_text().splitlines()
         table = np.loadtxt([line.split("=")[1] for line in lines[40:60] if "=" in line])
-        self.starts, self.certified = table[:, :2].T, table[:, 2]
+        self.starts, self.certified, self.certified_errors = table[:, :2].T, *table[:, 2:].T
         summary = next(line for line in lines if line.startswith("Residual Sum of Squares"))
         self.certified_sum = float(summary.split(":")[1])
         self.y, self.x = np.loadtxt(lines[60:], unpack=True)
         self.model = MODELS[name]
 
+    def residuals(self, b: np.ndarray) -> np.ndarray:
+        return self.y - self.model(b, self.x)
+
     def __call__(self, b: np.ndarray) -> float:
-        residuals = self.y - self.model(b, self.x)
+        residuals = self.residuals(b)
         total = float(residuals @ residuals)
         return math.inf if math.isnan(total) else total
 

@@ -3,8 +3,8 @@
 Algae, at about 1e9 cells a litre, are grazed by rotifers. The counts are simulated from known
 rates, with 5% measurement error. The search is told only that each rate lies in 1e-10 to 10.
 
-The counts cover a little over one cycle. Over more, a model that does not oscillate at all becomes
-a wide local optimum: fit the first cycle, and then all the data from that answer.
+The counts cover 1.7 cycles, and a model that does not oscillate at all is a wide local optimum. So
+the run has a budget, which it spends on searching further.
 """
 
 import math
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 TRUE_RATES = {"growth": 1.1, "grazing": 4e-5, "conversion": 5e-10, "death": 0.6}
 FIRST_COUNTS = 2e9, 1e4
-DAYS, STEPS_PER_DAY = 10, 4
+DAYS, STEPS_PER_DAY = 15, 4
 
 
 def log_counts(rates: dict[str, float]) -> NDArray[np.float64]:
@@ -44,22 +44,21 @@ def log_counts(rates: dict[str, float]) -> NDArray[np.float64]:
 MEASURED = log_counts(TRUE_RATES) + np.random.default_rng(0).normal(0, 0.05, (DAYS, 2))
 
 
-def misfit(rates: dict[str, float]) -> float:
-    """The mean squared error of the log counts."""
+def misfits(rates: dict[str, float]) -> NDArray[np.float64] | float:
     try:
-        return math.hypot(*(log_counts(rates) - MEASURED).flat) ** 2 / MEASURED.size
+        return log_counts(rates) - MEASURED
     except OverflowError:
         return math.nan  # A failed evaluation, which ranks last.
 
 
 def calibrate(seed: int = 1, target: float | None = None) -> natevo.Result:
     rates = {name: natevo.Real(1e-10, 10, log=True) for name in TRUE_RATES}
-    return natevo.minimize(misfit, rates, max_evals=4000, target=target, seed=seed)
+    return natevo.least_squares(misfits, rates, max_evals=4000, target=target, seed=seed)
 
 
 if __name__ == "__main__":
     for seed in range(10):
         result = calibrate(seed)
         found = ", ".join(f"{name} {rate:.3g}" for name, rate in result.x.items())
-        print(f"seed {seed}: misfit {result.fun:.5f}, {found}")
-    print(f"the true rates: misfit {misfit(TRUE_RATES):.5f}")
+        print(f"seed {seed}: sum of squares {result.fun:.5f}, {found}")
+    print(f"the true rates: sum of squares {np.square(misfits(TRUE_RATES)).sum():.5f}")

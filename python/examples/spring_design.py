@@ -14,21 +14,17 @@ DESIGN = {
 }
 
 
-def weight(x: dict[str, float]) -> float:
-    return (x["turns"] + 2) * x["coil"] * x["wire"] ** 2
-
-
-def margins(x: dict[str, float]) -> list[float]:
-    """Each must not be negative."""
+def simulate(x: dict[str, float]) -> natevo.Outcome:
     d, D, N = x["wire"], x["coil"], x["turns"]
     deflection = D**3 * N / (71785 * d**4)
     stress = (4 * D**2 - d * D) / (12566 * (D * d**3 - d**4)) + 1 / (5108 * d**2)
     surge_frequency = 140.45 * d / (D**2 * N)
-    return [deflection - 1, 1 - stress, surge_frequency - 1, 1.5 - (d + D)]
+    margins = [deflection - 1, 1 - stress, surge_frequency - 1, 1.5 - (d + D)]
+    return natevo.Outcome((N + 2) * D * d**2, inequalities=margins)
 
 
 def design(seed: int = 1) -> natevo.Result:
-    return natevo.minimize(weight, DESIGN, constraints={"type": "ineq", "fun": margins}, seed=seed)
+    return natevo.minimize(simulate, DESIGN, seed=seed)
 
 
 if __name__ == "__main__":

@@ -72,6 +72,11 @@ class Result:
     """The standard error of `fun` in a noisy run, else 0."""
     residuals: Floats | None
     """Those of `x`, in the shape that the objective gave them. In a noisy run, their average."""
+    stderr: Any
+    """The standard errors of a confirmed least-squares fit, in the form of `x`; else None. They are
+    inf where the data do not fix a variable, and NaN on a bound and for integers and choices."""
+    covariance: Floats | None
+    """That of the same fit, with the variables in their order."""
     violation: float
     """The most by which `x` breaks a constraint."""
     nfev: int
@@ -137,4 +142,6 @@ def make_result(fields: dict[str, Any], decoder: Decoder | None) -> Result:
     for name in ("x", "mean"):
         if decoder and fields[name] is not None:
             fields[name] = decoder(fields[name])
+    if decoder and fields["stderr"] is not None:
+        fields["stderr"] = dict(zip(decoder.names, fields["stderr"].tolist(), strict=True))
     return Result(**fields)

@@ -200,6 +200,10 @@ static void test_outcomes(void) {
   CHECK(summary.success && fabs(summary.fun - 3) < 1e-6 && summary.violation <= 1e-8);
   CHECK_OK(natevo_residuals(optimizer, residuals, DIMENSION));
   CHECK(fabs(residuals[0] - 1) < 1e-3 && fabs(residuals[1] + 1) < 1e-3);
+  /* One direction is free, (0, 1, -1), and the residuals' variance is 3 / (3 - 1). */
+  double covariance[DIMENSION * DIMENSION];
+  CHECK_OK(natevo_covariance(optimizer, covariance));
+  CHECK(fabs(covariance[0]) < 1e-6 && fabs(covariance[DIMENSION + 2] + 0.75) < 1e-6);
   CHECK_ERROR(NATEVO_BAD_ARGUMENT, "count is 2", natevo_residuals(optimizer, residuals, 2));
   natevo_destroy(optimizer);
 }

@@ -10,6 +10,8 @@ TEST_CASE("least_squares finds the line through three points") {
     };
     const natevo::Result result = natevo::least_squares(residuals, {0, 0}, options);
     CHECK(result.fun == doctest::Approx(1.5).epsilon(1e-6));
+    REQUIRE(result.covariance.rows == 2);
+    CHECK(result.standard_errors()[1] == doctest::Approx(std::sqrt(0.75)));
     CHECK(result.residuals == residuals(result.x));
   });
 }

@@ -149,6 +149,8 @@ bool natevo_stop(const natevo_optimizer* optimizer);
 natevo_error natevo_result(natevo_optimizer* optimizer, natevo_summary* summary, double* x);
 /** The `count` residuals of the best point, or NaNs if there are none. */
 natevo_error natevo_residuals(const natevo_optimizer* optimizer, double* residuals, size_t count);
+/** The dimension * dimension covariance of a confirmed least-squares fit, or NaNs. */
+natevo_error natevo_covariance(const natevo_optimizer* optimizer, double* covariance);
 
 /** Replaces the file atomically. C++ and Python use the same format. */
 natevo_error natevo_save(const natevo_optimizer* optimizer, const char* path);

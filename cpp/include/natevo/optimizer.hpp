@@ -133,6 +133,7 @@ class Optimizer {
   bool best(std::span<float> out) const;
   std::vector<double> residuals() const;
   std::vector<std::size_t> residual_shape() const;
+  Matrix covariance() const;
   void mean(std::span<double> out) const;
   void mean(std::span<float> out) const;
   /// A copy of the current distribution, or null if the search did not start from one.

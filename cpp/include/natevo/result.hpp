@@ -78,6 +78,12 @@ struct Result : Summary {
   /// The final distribution, if the run started from one.
   std::shared_ptr<Distribution> distribution;
   Evaluations evaluations;
+  /// Of the variables at a confirmed least-squares fit, else empty. A variable that the residuals
+  /// do not determine has +inf; one on a bound, an integer or a choice has NaN, and is held fixed.
+  Matrix covariance;
+
+  /// The roots of the covariance's diagonal.
+  std::vector<double> standard_errors() const;
 };
 
 }  // namespace natevo

@@ -45,9 +45,11 @@ Witness Answer::row_witness(Index row, const Estimate& estimate) const {
           ledger_.generation_number()};
 }
 
-void Answer::confirm(double slack) {
+void Answer::confirm(double slack, std::vector<double> covariance) {
   // An infeasible point could vouch for any feasible one, however much higher.
-  if (kept_.feasible) confirmed_down_to_ = kept_.value - slack;
+  if (!kept_.feasible) return;
+  confirmed_down_to_ = kept_.value - slack;
+  covariance_ = std::move(covariance);
 }
 
 bool Answer::confirmed(const Search& /*search*/) const {
@@ -67,6 +69,10 @@ void Answer::visit(StateVisitor& visitor) {
       kept_residuals_.empty() || std::ssize(kept_residuals_) == problem_.outputs.residual_count(),
       "kept_residuals");
   visit_optional(visitor, "confirmed_down_to", confirmed_down_to_);
+  visit_sized(visitor, "covariance", covariance_);
+  expect_consistent(
+      covariance_.empty() || std::ssize(covariance_) == problem_.size() * problem_.size(),
+      "covariance");
 }
 
 }  // namespace natevo::detail

@@ -62,7 +62,9 @@ class Answer {
 
   /// Marks the kept point as a minimum. A point that takes its place keeps the mark only if it is
   /// lower by no more than `slack`, and so is the same minimum.
-  void confirm(double slack);
+  void confirm(double slack, std::vector<double> covariance = {});
+  /// That of the last point that was confirmed, if its check could measure one.
+  const std::vector<double>& covariance() const { return covariance_; }
   virtual bool confirmed(const Search& search) const;
 
   // An answer may want evaluations of its own after the last search.
@@ -94,6 +96,7 @@ class Answer {
  private:
   /// The lowest value that counts as the confirmed minimum, if there is one.
   std::optional<double> confirmed_down_to_;
+  std::vector<double> covariance_;
 };
 
 }  // namespace natevo::detail

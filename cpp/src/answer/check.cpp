@@ -39,7 +39,7 @@ void Check::begin(const Search& search, Index generation) {
   searches_ = returns_ = misses_ = 0;
   lowest_ = next_lowest_ = HUGE_VAL;
   stage_ = Stage::around;
-  probes_.surround(answer_.witness(), generation);
+  probes_.surround(answer_, generation);
 }
 
 void Check::record(const Outcomes& outcomes) {
@@ -110,7 +110,7 @@ Check::Next Check::judge_search(Index generation) {
     if (!goes_on_) width_ = std::min(width_factor * width_, widest_width);
     returns_ = misses_ = 0;
     stage_ = Stage::around;
-    probes_.surround(answer_.witness(), generation);
+    probes_.surround(answer_, generation);
     return Next::probes;
   }
   // The lowest of the rounded values may hold only within a sliver.
@@ -141,7 +141,7 @@ Check::Next Check::another_search() {
 }
 
 Check::Next Check::conclude(Next finding) {
-  if (finding == Next::confirmed) answer_.confirm(slacks_in_minimum * slack_);
+  if (finding == Next::confirmed) answer_.confirm(slacks_in_minimum * slack_, probes_.covariance());
   stage_ = Stage::idle;
   return finding;
 }

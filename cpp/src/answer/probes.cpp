@@ -30,12 +30,14 @@ Index alternatives(const Problem& problem, Index i) { return std::llround(proble
 }  // namespace
 
 Probes::Probes(const Problem& problem, const Space& space)
-    : problem_(problem), space_(space), slopes_(problem.outputs) {}
+    : problem_(problem), space_(space), slopes_(problem.outputs), uncertainty_(problem, space) {}
 
-void Probes::surround(Witness centre, Index generation) {
+void Probes::surround(const Answer& answer, Index generation) {
+  Witness centre = answer.witness();
   centre_ = std::move(centre.point);
   first_ = std::move(centre.constraints);
   first_.resize(problem_.outputs.constraint_count(), std::nan(""));
+  uncertainty_.surround(answer.residuals(), first_);
   first_.insert(first_.begin(), centre.estimate.quality.value);
   slopes_.reset(space_.dimension(), first_);
   jiggled_ = first_;
@@ -141,11 +143,17 @@ void Probes::record(const Outcomes& outcomes, Index row) {
     halfway_value_ = quality.feasible ? quality.value : HUGE_VAL;
   } else if (round_ == Round::jiggles) {
     std::ranges::copy(readings, jiggled_.begin() + probe * std::ssize(readings));
-  } else if (probe % 2 == 0) {
-    first_ = readings;
-    first_feasible_ = quality.feasible;
   } else if (probe < 2 * std::ssize(open_)) {
-    finish_pair(open_[probe / 2], readings, quality.feasible);
+    const Index j = open_[probe / 2];
+    const double offset = stepped(j, probe % 2) - centre(j);
+    if (probe % 2 == 0) {
+      uncertainty_.note_first(offset, outcomes, row);
+      first_ = readings;
+      first_feasible_ = quality.feasible;
+    } else {
+      uncertainty_.note_second(j, offset, outcomes, row);
+      finish_pair(j, readings, quality.feasible);
+    }
   }
 }
 
@@ -195,7 +203,8 @@ bool Probes::wants_longer_step(Index j, double faintest) const {
   const double limit =
       std::min({std::max(centre(j) - low, high - centre(j)), longest_step * std::max(scale(j), 1.0),
                 problem_.single_precision() ? Limits<float>::farthest : HUGE_VAL});
-  return axis.step < limit && (axis.least_change <= faintest || axis.gain > faintest);
+  return axis.step < limit && (uncertainty_.wants_longer_step(j) || axis.least_change <= faintest ||
+                               axis.gain > faintest);
 }
 
 bool Probes::begin_next_round() {
@@ -282,6 +291,7 @@ void Probes::visit(StateVisitor& visitor) {
   visit_fixed(visitor, "halfway", halfway_);
   visitor.array("axes", StateVisitor::Type::float64, axes_.data(), d * Index{sizeof(Axis) / 8});
   slopes_.visit(visitor, d);
+  visit_part(visitor, "uncertainty", uncertainty_);
   visit_fixed(visitor, "first", first_);
   visit_fixed(visitor, "jiggled", jiggled_);
   visitor("first_feasible", first_feasible_);

@@ -6,6 +6,7 @@
 
 #include "answer/answer.hpp"
 #include "answer/slopes.hpp"
+#include "answer/uncertainty.hpp"
 
 namespace natevo::detail {
 
@@ -20,7 +21,7 @@ class Probes final : public PointSource {
   Probes(const Problem& problem, const Space& space);
 
   /// Begins round 1. The generation number seeds the sides that are left to chance.
-  void surround(Witness centre, Index generation);
+  void surround(const Answer& answer, Index generation);
   /// Begins a round of one probe, halfway from the centre to `other`.
   void aim_halfway(std::span<const double> other);
   /// Returns false if none is needed.
@@ -38,6 +39,7 @@ class Probes final : public PointSource {
 
   double centre_value() const { return slopes_.centre()[0]; }
   Slopes::Assessment assess() const;
+  std::vector<double> covariance() const { return uncertainty_.covariance(); }
   /// The most that a jiggle changed the value.
   double blur() const;
   /// No step of any length changed the value.
@@ -98,6 +100,7 @@ class Probes final : public PointSource {
   /// The coordinates that take longer steps.
   std::vector<std::int64_t> open_;
   Slopes slopes_;
+  Uncertainty uncertainty_;
   /// The readings of the first probe of a pair, and of both jiggles.
   std::vector<double> first_, jiggled_;
   bool first_feasible_ = false, varied_ = false, jumped_ = false;

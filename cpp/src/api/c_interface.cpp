@@ -274,6 +274,14 @@ natevo_error natevo_residuals(const natevo_optimizer* optimizer, double* residua
   });
 }
 
+natevo_error natevo_covariance(const natevo_optimizer* optimizer, double* covariance) {
+  return guarded([&] {
+    const Optimizer& search = given(optimizer, "optimizer")->search;
+    copy_out(search.covariance().data, given(covariance, "covariance"),
+             search.dimension() * search.dimension());
+  });
+}
+
 natevo_error natevo_save(const natevo_optimizer* optimizer, const char* path) {
   return guarded([&] { given(optimizer, "optimizer")->search.save(given(path, "path")); });
 }

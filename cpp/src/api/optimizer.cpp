@@ -125,9 +125,25 @@ Result Optimizer::result() const {
   Result result{summary(),      std::vector<double>(dimension()),
                 residuals(),    residual_shape(),
                 mean(),         history(),
-                distribution(), evaluations()};
+                distribution(), evaluations(),
+                covariance()};
   if (!best(std::span(result.x))) result.x.clear();
   return result;
+}
+
+Matrix Optimizer::covariance() const {
+  const std::scoped_lock guard(run_->guard());
+  const detail::Answer& answer = run_->answer();
+  if (answer.covariance().empty() || !answer.confirmed(run_->planner().search())) return {};
+  Matrix found(dimension(), dimension());
+  found.data = answer.covariance();
+  return found;
+}
+
+std::vector<double> Result::standard_errors() const {
+  std::vector<double> errors(covariance.rows);
+  for (std::size_t i = 0; i < errors.size(); ++i) errors[i] = std::sqrt(covariance[i][i]);
+  return errors;
 }
 
 std::vector<double> Optimizer::mean() const {

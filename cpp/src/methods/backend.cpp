@@ -4,6 +4,7 @@
 #include "kernels/box.hpp"
 #include "kernels/cholesky.hpp"
 #include "kernels/fisher.hpp"
+#include "kernels/fit_covariance.hpp"
 #include "kernels/gaussian.hpp"
 #include "kernels/normal.hpp"
 #include "kernels/rank.hpp"
@@ -40,6 +41,7 @@ constexpr Backend table{
     .fisher_matrix = fisher_matrix,
     .natural_gradient = natural_gradient,
     .solve = solve,
+    .fit_covariance = fit_covariance,
     .gaussian_factor = gaussian_factor,
     .gaussian_points = gaussian_points,
     .gaussian_scores = gaussian_scores,

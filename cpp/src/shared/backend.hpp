@@ -30,6 +30,9 @@ struct Backend {
                            double damping, double* out);
   /// Overwrites the matrix, and the vector with the solution.
   bool (*solve)(double* matrix, Index p, double* vector);
+  /// See kernels/fit_covariance.hpp.
+  Index (*fit_covariance)(const double* Jt, const double* At, Index p, Index residuals,
+                          Index constraints, double* out);
 
   /// Replaces a covariance by R, the transpose of its Cholesky factor; false unless it is positive
   /// definite.
