@@ -163,7 +163,8 @@ def test_a_long_run_is_saved_on_its_way(tmp_path):
     def saved_some(_):
         return natevo.Optimizer.load(tmp_path / "run").result.nfev > 0
 
-    result = natevo.minimize(slow, X0, checkpoint=tmp_path / "run", callback=saved_some, seed=1)
+    options = {"method": "xnes", "checkpoint": tmp_path / "run", "seed": 1}
+    result = natevo.minimize(slow, X0, callback=saved_some, **options)
     assert result.status == "callback"
 
 

@@ -126,8 +126,6 @@ def test_the_scales_of_objective_and_constraints_do_not_matter():
         {"type": "ineq", "fun": lambda x, b: x[0] + x[1] - b, "args": 2},
         NonlinearConstraint(half_space, 0, np.inf),
         NonlinearConstraint(lambda x: -half_space(x), -np.inf, [0]),
-        LinearConstraint([1, 1, 0], 2),
-        LinearConstraint(sparse.csr_array([[1, 1, 0]]), 2),
     ],
 )
 def test_every_form_gives_the_same_run(form):
@@ -136,6 +134,15 @@ def test_every_form_gives_the_same_run(form):
         for given in (at_least_0(half_space), form)
     )
     np.testing.assert_array_equal(found.x, clean.x)
+
+
+def test_a_linear_constraint_is_known_exactly():
+    dense, thin = (
+        natevo.minimize(sphere, X0, constraints=LinearConstraint(matrix, 2), seed=1)
+        for matrix in ([1, 1, 0], sparse.csr_array([[1, 1, 0]]))
+    )
+    np.testing.assert_array_equal(thin.x, dense.x)
+    assert dense.x == pytest.approx([1, 1, 0], abs=1e-6)
 
 
 @pytest.mark.parametrize(("centre", "best"), [(-5, 1), (1.5, 1.5), (5, 2)])

@@ -89,6 +89,7 @@ def test_no_python_runs_in_the_loop(compiled):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_with_constraints(compiled, workers):
     options = {"constraints": {"type": "ineq", "fun": lambda x: x[0] - 2}, "max_evals": 200}
+    options["popsize"] = 7 if workers > 1 else None
     found = natevo.minimize(compiled, X0, seed=1, workers=workers, **options)
     assert_same_run(found, natevo.minimize(in_python, X0, seed=1, **options))
 
@@ -208,5 +209,5 @@ def test_threads_take_over_when_points_become_costly():
 
 def test_a_thread_pool_of_the_users(compiled):
     with ThreadPoolExecutor(2) as threads:
-        found = natevo.minimize(compiled, X0, seed=1, workers=threads)
-    assert_same_run(found, natevo.minimize(in_python, X0, seed=1))
+        found = natevo.minimize(compiled, X0, popsize=4, seed=1, workers=threads)
+    assert_same_run(found, natevo.minimize(in_python, X0, popsize=4, seed=1))

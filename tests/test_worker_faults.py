@@ -74,15 +74,15 @@ def test_an_exception_in_a_process_keeps_type_traceback_and_work(tmp_path):
 
     before = set(multiprocessing.active_children())
     with pytest.raises(Diverged) as caught:
-        natevo.minimize(simulate, X0, seed=1, workers=2, checkpoint=tmp_path / "run")
+        natevo.minimize(simulate, X0, popsize=4, seed=1, workers=2, checkpoint=tmp_path / "run")
     assert caught.value.args == ("thirty", 30)
     assert 'raise Diverged("thirty", 30)' in "".join(traceback.format_exception(caught.value))
     partial = caught.value.partial_result
     assert 20 <= partial.nfev < 30
     assert partial.fun == sphere(partial.x)
     assert set(multiprocessing.active_children()) <= before
-    resumed = natevo.minimize(sphere, X0, seed=1, checkpoint=tmp_path / "run")
-    assert_same_run(resumed, natevo.minimize(sphere, X0, seed=1))
+    resumed = natevo.minimize(sphere, X0, popsize=4, seed=1, checkpoint=tmp_path / "run")
+    assert_same_run(resumed, natevo.minimize(sphere, X0, popsize=4, seed=1))
 
 
 class TwoArguments(Exception):

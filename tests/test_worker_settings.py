@@ -94,7 +94,7 @@ def test_inside_a_daemonic_worker_the_run_is_serial():
 
 @posix
 def test_with_sigchld_ignored_a_dead_worker_is_replaced(tmp_path):
-    options = {"seed": 1, "max_evals": 50}
+    options = {"popsize": 4, "seed": 1, "max_evals": 50}
     before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     try:
         found = natevo.minimize(

@@ -40,7 +40,7 @@ def executor():
 
 @every_method
 def test_each_method_gives_the_serial_run(method, executor):
-    options = {"method": method, "seed": 1, "max_evals": 301, "bounds": (-4, 4)}
+    options = {"method": method, "popsize": 8, "seed": 1, "max_evals": 301, "bounds": (-4, 4)}
     serial = natevo.minimize(sphere, X0, **options)
     for workers in (executor, Wire(3), map):
         assert_same_run(natevo.minimize(sphere, X0, workers=workers, **options), serial)
@@ -51,14 +51,15 @@ def test_a_count_takes_a_lambda_and_leaves_no_process(workers):
     before = set(multiprocessing.active_children())
     shift = np.arange(4.0)
     arguments = (lambda x, scale: scale * sphere(x - shift), X0)
-    options = {"args": 2.0, "seed": 1, "max_evals": 200}
+    options = {"args": 2.0, "popsize": 4, "seed": 1, "max_evals": 200}
     found = natevo.minimize(*arguments, workers=workers, **options)
     assert_same_run(found, natevo.minimize(*arguments, **options))
     assert set(multiprocessing.active_children()) <= before
 
 
 def test_pools_as_people_pass_them():
-    serial = natevo.minimize(sphere, X0, seed=1, max_evals=100)
+    options = {"popsize": 4, "seed": 1, "max_evals": 100}
+    serial = natevo.minimize(sphere, X0, **options)
     with multiprocessing.get_context("spawn").Pool(2) as pool, ThreadPoolExecutor(3) as threads:
         for workers in (
             pool,
@@ -69,7 +70,7 @@ def test_pools_as_people_pass_them():
             threads.map,
             threads.submit,
         ):
-            found = natevo.minimize(lambda x: sphere(x), X0, seed=1, max_evals=100, workers=workers)
+            found = natevo.minimize(lambda x: sphere(x), X0, workers=workers, **options)
             assert_same_run(found, serial)
         assert pool.apply(abs, (-1,)) == threads.submit(abs, -1).result() == 1
 
@@ -106,7 +107,7 @@ PROBLEMS = {
 @pytest.mark.parametrize("name", PROBLEMS)
 def test_each_kind_of_problem_gives_the_serial_run(name, executor):
     fun, x0, options = PROBLEMS[name]
-    options = {"seed": 2, "max_evals": 403, **options}
+    options = {"popsize": 8, "seed": 2, "max_evals": 403, **options}
     serial = natevo.minimize(fun, x0, **options)
     for workers in (executor, Wire(5)):
         assert_same_run(natevo.minimize(fun, x0, workers=workers, **options), serial)
@@ -167,7 +168,7 @@ def test_arguments_are_unpickled_once_by_each_worker_of_an_executor(tmp_path, ex
 
 
 def test_a_worker_that_has_forgotten_the_objective_gets_it_again(tmp_path):
-    options = {"args": (Ballast(tmp_path / "log"),), "seed": 1, "max_evals": 30}
+    options = {"args": (Ballast(tmp_path / "log"),), "popsize": 4, "seed": 1, "max_evals": 30}
     wire = Wire(2)
     found = natevo.minimize(
         slow_sphere, X0, workers=wire, callback=lambda _: tasks._kept.clear(), **options

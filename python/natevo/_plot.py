@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # Values that span more than this factor are drawn on a logarithmic axis.
 WIDE = 1e3
+# matplotlib's ticks overflow near the largest floats.
+LARGEST_DRAWN = 1e150
 LONGEST_LABEL = 24
 
 
@@ -68,15 +70,14 @@ def plot(result: "Result") -> Figure:
 
 
 def _draw(axes: Axes, history: "History", values: Floats, **style: Any) -> None:
-    # matplotlib's ticks overflow near the largest floats.
-    shown = np.where(np.abs(values) < 1e150, values, np.nan)
+    shown = np.where(np.abs(values) < LARGEST_DRAWN, values, np.nan)
     marker = "." if np.isfinite(shown).sum() < 20 else None
     axes.plot(history.evaluations, shown, marker=marker, **style)
     axes.grid(alpha=0.25)
 
 
 def _is_wide(values: Floats, factor: float = WIDE) -> bool:
-    positive = values[(values > 0) & np.isfinite(values)]
+    positive = values[(values > 0) & (values < LARGEST_DRAWN)]
     return len(positive) > 0 and positive.max() / factor > positive.min()
 
 

@@ -1,6 +1,6 @@
-// NES whose sampled-Fisher solve runs over an archive of recent evaluations. Each generation takes
-// a rank step, then a step on the fitted model, as far as the model has earned trust. The parts are
-// in archive/, and docs/archive-nes.md has the method on a page.
+// NES whose sampled-Fisher solve runs over an archive of recent evaluations. Its base class takes
+// single steps. Here each generation takes a rank step, then a step on the fitted model, as far as
+// the model has earned trust. The parts are in archive/, and docs/archive-nes.md has the outline.
 #include <algorithm>
 #include <cmath>
 
@@ -11,18 +11,22 @@
 #include "methods/archive/model.hpp"
 #include "methods/archive/orthogonal_draws.hpp"
 #include "methods/archive/rank_step.hpp"
+#include "methods/archive/stepping_strategy.hpp"
 #include "methods/archive/trust.hpp"
 #include "methods/archive/trust_region.hpp"
-#include "methods/base/dense_strategy.hpp"
 #include "methods/methods.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 namespace {
 
 /// A fit costs the cube of this, so the limit keeps it near the cost of the rest of a generation.
-Index archive_capacity(Index d, Index lambda, Index /*residuals*/ = 0, Index /*constraints*/ = 0) {
+Index archive_capacity(Index d, Index lambda) {
   const Index wanted = std::max(2 * quadratic_terms(d) + 20, 3 * lambda / 2);
   return std::min(wanted, std::max(Index{300}, 3 * d));
+}
+
+Index archive_rows(Index d, Index lambda, Index /*residuals*/, Index /*constraints*/) {
+  return std::max(archive_capacity(d, lambda), neighbourhood_rows(d));
 }
 
 /// A short step of the mean keeps the spread wide, which smooths a rugged function as a larger
@@ -31,13 +35,11 @@ double mean_rate(Index d, Index lambda) {
   return lambda < 100 ? std::clamp(real(d) / 25, 0.5, 1.0) : 1;
 }
 
-class ArchiveNes final : public DenseStrategy {
+class ArchiveNes final : public SteppingStrategy {
  public:
   ArchiveNes(const ArchiveNES& settings, const Setup& setup)
-      : DenseStrategy(setup, false),
-        archive(*setup.archive),
+      : SteppingStrategy(setup),
         noisy(setup.noisy),
-        chi(expected_length(d)),
         eta_m(settings.model ? mean_rate(d, lambda) : 1),
         orthogonal(seed, d, lambda),
         rank_step(d, lambda),
@@ -65,6 +67,7 @@ class ArchiveNes final : public DenseStrategy {
   }
 
   bool update(const Ranking& ranking) override {
+    note_generation();
     const Trial trial = has_newton ? judge_newton_point(ranking) : Trial{};
     if (has_newton) trust.note_trial(trial);
     const bool repeated = repeats_a_point();
@@ -79,10 +82,12 @@ class ArchiveNes final : public DenseStrategy {
     }
 
     if (!trust.note_generation(ranking) || remembered < d + 2) return true;
-    Array<double> spread(d);
-    if (box != nullptr) deviations(0, d, spread.data());
-    const Chart chart(box, m, spread);
-    if (fit(chart)) follow_model(chart, trust.note_fit(model.tau, trial), trial);
+    const Chart chart = chart_at_mean();
+    if (fit(chart)) {
+      note_fit(model.tau, trial.won);
+      follow_model(chart, trust.note_fit(model.tau, trial), trial);
+    }
+    if (archive.residual_count + archive.constraint_count > 0 && !noisy) aim_by_outputs();
     return true;
   }
 
@@ -105,7 +110,7 @@ class ArchiveNes final : public DenseStrategy {
   }
 
   void visit(StateVisitor& visitor) override {
-    DenseStrategy::visit(visitor);
+    SteppingStrategy::visit(visitor);
     rank_step.visit(visitor);
     visitor.index("remembered", remembered, archive.size);
     trust.visit(visitor);
@@ -116,6 +121,22 @@ class ArchiveNes final : public DenseStrategy {
   }
 
  private:
+  void stepped() override {
+    has_newton = false;
+    trust = {};
+    remembered = std::min(archive.fresh, capacity);
+  }
+
+  /// Residuals and constraints tell more than the merit that they add up to.
+  void aim_by_outputs() {
+    Array<double> step;
+    if (!step_on_outputs(trust.radius(), step)) return;
+    invert(Bt, inverse);
+    newton_x = step;
+    newton_z = inverse.transpose() * (step / (sigma * scale)).matrix();
+    has_newton = newton_z.allFinite();
+  }
+
   /// The remembered rows from before the generation that is being learnt from.
   Index earlier() const { return std::min(remembered, archive.size - archive.added); }
   ConstVectorMap earlier_merits() const {
@@ -221,9 +242,8 @@ class ArchiveNes final : public DenseStrategy {
     multiply(Bt, axes.transpose(), along, 1, 1, threads);
   }
 
-  const ArchiveView& archive;
   bool noisy;
-  double chi, eta_m;
+  double eta_m;
   OrthogonalDraws orthogonal;
   RankStep rank_step;
   /// The model takes the last `remembered` rows of the archive, all from this search.
@@ -248,11 +268,9 @@ class ArchiveNes final : public DenseStrategy {
 
 Plan plan(const ArchiveNES& settings, Index d) {
   return {.create = create<ArchiveNes, ArchiveNES>,
-          .footprint = [](double n, double lambda) { return 50 * n * n + 7 * lambda * n + 2e5; },
-          .archive_rows = settings.model ? archive_capacity : nullptr,
-          // Each generation brings one Newton point, so small generations pay.
-          .popsize = settings.model ? std::clamp(3 + d / 3, Index{4}, default_popsize(d))
-                                    : default_popsize(d),
+          .footprint = [](double n, double lambda) { return 100 * n * n + 7 * lambda * n + 2e5; },
+          .archive_rows = settings.model ? archive_rows : nullptr,
+          .popsize = settings.model ? small_popsize(d) : default_popsize(d),
           .uses_model = settings.model,
           .takes_points = true};
 }

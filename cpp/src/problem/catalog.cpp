@@ -69,17 +69,13 @@ Method choose_method(const Problem& problem, const Space& space) {
   const Index d = space.dimension();
   const Index popsize = problem.options.popsize.value_or(4);
   const bool in_pairs = d >= 2 && popsize >= 4 && popsize % 2 == 0;
-  if (problem.single_precision() || d > 100) {
+  // Ranks alone need thousands of generations to hold many constraints, and steps a few.
+  const bool modelled = problem.constrained() || problem.outputs.residual_count() > 0;
+  if (problem.single_precision() || d > (modelled ? 300 : 100)) {
     const bool roomy = d <= 1'000'000;
     return in_pairs && roomy ? Method(CRFMNES{}) : Method(SNES{});
   }
   return ArchiveNES{};
-}
-
-/// With noise, constraints or discrete variables, the ranks have to carry the search.
-bool suits_a_model(const Problem& problem, const Space& space) {
-  return !problem.options.noisy && !problem.constrained() && space.integers().empty() &&
-         space.choices().empty();
 }
 
 bool within_limits(const Plan& plan, const Problem& problem, const Space& space, Index popsize) {
@@ -106,9 +102,12 @@ Plan checked_plan(const Method& method, const Problem& problem, const Space& spa
   }
   if (plan.objection != nullptr) reject(plan.objection);
 
-  if (plan.uses_model && !suits_a_model(problem, space)) {
+  // With noise, constraints or discrete variables, the ranks have to carry a generation.
+  const bool all_real = space.integers().empty() && space.choices().empty();
+  if (plan.uses_model && (problem.options.noisy || problem.constrained() || !all_real)) {
     plan.popsize = std::max(plan.popsize, default_popsize(d));
-    plan.uses_model = false;
+    // Steps model the constraints too.
+    plan.uses_model = all_real && !problem.options.noisy;
   }
   if (!space.choices().empty()) {
     plan.popsize = std::max(plan.popsize, 2 + default_popsize(d + std::ssize(space.choices())));

@@ -70,6 +70,8 @@ struct ArchiveView {
   /// To be minimised. Failed evaluations are left out, unless the search was steered by their
   /// constraints alone; then the value is +inf and the residuals mean nothing.
   const double* values = nullptr;
+  /// The value at which the run ends, or NaN.
+  double goal = 0;
   Index residual_count = 0;
   const double* residuals = nullptr;
 
@@ -78,8 +80,7 @@ struct ArchiveView {
   const double* constraints = nullptr;
   const double* low = nullptr;
   const double* high = nullptr;
-  double constraint_tolerance = 0;
-  /// How far each may be broken: constraint_tolerance, or less for a constraint of tiny values.
+  /// How far each may be broken.
   const double* tolerances = nullptr;
   /// The constraints that are linear in the folded coordinates, and a row of slopes for each.
   Index linear_count = 0;

@@ -7,6 +7,15 @@
 
 namespace natevo::detail::NATEVO_ISA {
 
+double unfold(const Box<double>& box, Index j, double x) {
+  const double a = box.margin[j];
+  const double low = box.low[j];
+  const double high = box.high[j];
+  if (x < low + a) return low - a + 2 * std::sqrt(a * std::max(x - low, 0.0));
+  if (x > high - a) return high + a - 2 * std::sqrt(a * std::max(high - x, 0.0));
+  return x;
+}
+
 Chart::Chart(const Box<double>* box, const Array<double>& mean, const Array<double>& deviations)
     : slope(Array<double>::Ones(mean.size())), box_(box), mean_(mean) {
   if (box == nullptr) return;
@@ -14,6 +23,7 @@ Chart::Chart(const Box<double>* box, const Array<double>& mean, const Array<doub
   folded_mean_ = image_ = mean;
   fold(*box, 0, d, folded_mean_.data());
   settled_.resize(d);
+  mirrored_.resize(d);
   low.setConstant(d, -HUGE_VAL);
   high.setConstant(d, HUGE_VAL);
   for (Index j = 0; j < d; ++j) {
@@ -22,7 +32,7 @@ Chart::Chart(const Box<double>* box, const Array<double>& mean, const Array<doub
     const double right = box->high[j] + a;
     double& t = image_[j];
     t -= box->period[j] * std::round((t - box->centre[j]) * box->frequency[j]);
-    const bool mirrored = t < left || t > right;
+    const bool mirrored = mirrored_[j] = t < left || t > right;
     if (mirrored) t = 2 * (t < left ? left : right) - t;
 
     const double to_fold = std::min(t - left, right - t);
@@ -55,19 +65,20 @@ void Chart::locate(Matrix& points) const {
 Array<double> Chart::step_to(const Array<double>& position) const {
   Array<double> step = position;
   for (Index j = 0; box_ != nullptr && j < step.size(); ++j) {
-    if (settled_[j]) continue;
-    const double a = box_->margin[j];
-    const double least = box_->low[j];
-    const double most = box_->high[j];
-    double t = folded_mean_[j] + slope[j] * position[j];
-    if (t < least + a) {
-      t = least - a + 2 * std::sqrt(a * std::max(t - least, 0.0));
-    } else if (t > most - a) {
-      t = most + a - 2 * std::sqrt(a * std::max(most - t, 0.0));
-    }
-    step[j] = slope[j] < 0 ? image_[j] - t : t - image_[j];
+    if (!settled_[j]) step[j] = step_to_folded(j, folded_mean_[j] + slope[j] * position[j]);
   }
   return step;
+}
+
+Array<double> Chart::step_to_folded(const Array<double>& point) const {
+  Array<double> step = point - mean_;
+  for (Index j = 0; box_ != nullptr && j < step.size(); ++j) step[j] = step_to_folded(j, point[j]);
+  return step;
+}
+
+double Chart::step_to_folded(Index j, double x) const {
+  const double t = unfold(*box_, j, x);
+  return mirrored_[j] ? image_[j] - t : t - image_[j];
 }
 
 }  // namespace natevo::detail::NATEVO_ISA

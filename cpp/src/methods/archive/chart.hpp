@@ -5,6 +5,9 @@
 
 namespace natevo::detail::NATEVO_ISA {
 
+/// The unfolded coordinate nearest to the box that folds to x, or to the bound that x is beyond.
+double unfold(const Box<double>& box, Index j, double x);
+
 /// The coordinates in which the model sees the search, with the mean at 0.
 ///
 /// The search is unfolded, and there a smooth objective has a crease wherever the box folds. So the
@@ -20,6 +23,8 @@ class Chart {
   void locate(Matrix& points) const;
   /// The unfolded step from the mean to a position, or to the nearest one within the bounds.
   Array<double> step_to(const Array<double>& position) const;
+  /// The unfolded step from the mean to a folded point.
+  Array<double> step_to_folded(const Array<double>& point) const;
 
   /// The positions of the bounds: infinite where a coordinate has settled, and empty without a box.
   Array<double> low, high;
@@ -27,11 +32,13 @@ class Chart {
   Array<double> slope;
 
  private:
+  double step_to_folded(Index j, double x) const;
+
   const Box<double>* box_;
   Array<double> mean_, folded_mean_;
   /// The mean's mirror image between the two folds nearest to the box.
   Array<double> image_;
-  Eigen::Array<bool, Eigen::Dynamic, 1> settled_;
+  Eigen::Array<bool, Eigen::Dynamic, 1> settled_, mirrored_;
 };
 
 }  // namespace natevo::detail::NATEVO_ISA

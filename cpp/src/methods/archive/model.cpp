@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "kernels/cholesky.hpp"
-#include "kernels/product.hpp"
+#include "methods/archive/algebra.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 namespace {
@@ -28,20 +28,6 @@ constexpr double convex_shift = 1.25;
 
 /// The columns outside the kernel: z, then 1, |z|^2 and the round bowl.
 constexpr Index free_columns(Index d) { return d + 3; }
-
-/// The entry that has `rank` others before it in sorted order.
-double order_statistic(const Array<double>& values, Index rank) {
-  for (const double value : values) {
-    Index below = 0;
-    Index up_to = 0;
-    for (const double other : values) {
-      below += other < value ? 1 : 0;
-      up_to += other <= value ? 1 : 0;
-    }
-    if (below <= rank && rank < up_to) return value;
-  }
-  return 0;
-}
 
 double kendall(const Array<double>& a, const Array<double>& b) {
   Index sum = 0;

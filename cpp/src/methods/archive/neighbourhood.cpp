@@ -1,0 +1,143 @@
+#include "methods/archive/neighbourhood.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/box.hpp"
+#include "kernels/cholesky.hpp"
+#include "methods/archive/algebra.hpp"
+
+namespace natevo::detail::NATEVO_ISA {
+namespace {
+
+/// Points cover their direction up to this distance.
+constexpr double most_cover_distance = 8;
+/// A direction is a gap if the covering points' squared cosines with it sum to less.
+constexpr double least_cover = 0.03;
+
+}  // namespace
+
+Neighbourhood::Neighbourhood(const ArchiveView& view, const Box<double>* box, Index dimension)
+    : archive(view),
+      box_(box),
+      d(dimension),
+      low_(Array<double>::Constant(d, -HUGE_VAL)),
+      high_(-low_) {
+  if (box == nullptr) return;
+  low_ = ConstVectorMap(box->low, d);
+  high_ = ConstVectorMap(box->high, d);
+}
+
+Vector Neighbourhood::excess(Index row) const {
+  const Index m = archive.constraint_count;
+  const ConstVectorMap c(archive.constraints + row * m, m);
+  return c - c.cwiseMax(ConstVectorMap(archive.low, m)).cwiseMin(ConstVectorMap(archive.high, m));
+}
+
+double Neighbourhood::merit(Index row, const Vector& weights) const {
+  if (weights.size() == 0) return archive.values[row];
+  const double sum = archive.values[row] + excess(row).cwiseProduct(weights).blueNorm();
+  return std::isnan(sum) ? HUGE_VAL : sum;
+}
+
+bool Neighbourhood::feasible(Index row) const {
+  const ConstVectorMap tolerances(archive.tolerances, archive.constraint_count);
+  return (excess(row).array().abs() <= tolerances.array()).all();
+}
+
+bool Neighbourhood::look(Ellipsoid& region, const Vector& weights) {
+  const Index n = std::min(archive.fresh, neighbourhood_rows(d));
+  if (n == 0) return false;
+  first = archive.size - n;
+  points_ = ConstMatrixMap(archive.points + first * d, n, d);
+  rises.resize(n);
+  for (Index i = 0; i < n; ++i) {
+    if (box_ != nullptr) fold(*box_, 0, d, &points_(i, 0));
+    rises[i] = merit(first + i, weights);
+  }
+  Index centre = 0;
+  if (weights.size() < archive.constraint_count) {
+    region.locate(points_).rowwise().squaredNorm().minCoeff(&centre);
+  } else {
+    rises.minCoeff(&centre);
+  }
+  best = first + centre;
+  if (!(rises[centre] < HUGE_VAL)) return false;
+  rises -= double{rises[centre]};
+  centre_ = region.centre = points_.row(centre);
+  axes = region.axes();
+  return true;
+}
+
+void Neighbourhood::locate(const Ellipsoid& region) {
+  Z = region.locate(points_);
+  distances = Z.rowwise().norm();
+  distances = (rises < HUGE_VAL && distances < HUGE_VAL).select(distances, HUGE_VAL);
+}
+
+Array<double> Neighbourhood::point(const Vector& z) const {
+  const Vector step = axes.transpose() * z;
+  return (centre_ + step.array()).max(low_).min(high_);
+}
+
+Fence Neighbourhood::fence() const {
+  const Array<double> reach = axes.colwise().norm();
+  const Array<double> below = (low_ - centre_) / reach;
+  const Array<double> above = (high_ - centre_) / reach;
+  const Array<bool> near = below > -1.1 || above < 1.1;
+  Fence fence{Matrix(near.count(), d), Vector(near.count()), Vector(near.count())};
+  for (Index j = 0, k = 0; j < d; ++j) {
+    if (!near[j]) continue;
+    fence.normals.row(k) = axes.col(j) / reach[j];
+    fence.low[k] = below[j];
+    fence.high[k++] = above[j];
+  }
+  return fence;
+}
+
+Vector Neighbourhood::linear_gradient(Index k) const {
+  return axes * Vector(ConstVectorMap(archive.linear_slopes + k * d, d));
+}
+
+Matrix Neighbourhood::gaps(Index most, double closest, const Vector& chance) const {
+  Matrix W(Z.rows() + archive.linear_count, d);
+  Index rows = 0;
+  for (Index i = 0; i < Z.rows(); ++i) {
+    if (distances[i] < most_cover_distance)
+      W.row(rows++) = Z.row(i) / std::max(distances[i], closest);
+  }
+  // No step will leave a linear equality, so no sample has to.
+  for (Index k = 0; k < archive.linear_count; ++k) {
+    const Index column = archive.linear_columns[k];
+    if (archive.low[column] == archive.high[column])
+      W.row(rows++) = 1e3 * linear_gradient(k).normalized();
+  }
+  // Inverse iteration on W'W, from the axis that is covered least.
+  Matrix R = product(W.topRows(rows).transpose(), W.topRows(rows));
+  R.diagonal().array() += least_cover / 10;
+  if (!eliminate({R.data(), d, d}, 0, d, d)) return {0, d};
+  Matrix inverse = Matrix::Identity(d, d);
+  divide_by_factor({inverse.data(), d, d}, {R.data(), d, d});
+  Matrix open(d, d);
+  multiply_transposed(open, inverse, inverse);
+  Matrix found(std::min(most, d), d);
+  Index count = 0;
+  for (; count < found.rows(); ++count) {
+    Index axis = 0;
+    (open.diagonal().array() * (1 + 0.01 * chance.array())).maxCoeff(&axis);
+    Vector u;
+    Vector next = open.row(axis);
+    for (int iteration = 0; iteration < 3; ++iteration) {
+      u = next.normalized();
+      next.noalias() = open * u;
+    }
+    if (!(u.dot(next) * 1.1 * least_cover > 1)) break;
+    found.row(count) = u;
+    // As if a point lay there (Sherman and Morrison).
+    const Vector scaled = next / (1 + u.dot(next));
+    open -= scaled.lazyProduct(next.transpose());
+  }
+  return found.topRows(count);
+}
+
+}  // namespace natevo::detail::NATEVO_ISA

@@ -1,0 +1,132 @@
+#include "methods/archive/stepping_strategy.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/box.hpp"
+#include "kernels/inverse.hpp"
+
+namespace natevo::detail::NATEVO_ISA {
+namespace {
+
+/// Steps take over after more wins than this with tau >= least_tau. Each stall doubles the number.
+constexpr double least_wins = 2;
+constexpr double least_tau = 0.85;
+constexpr Index most_stalls = 30;
+/// Generations start this much wider than the steps that last went well.
+constexpr double widening = 1.5;
+
+}  // namespace
+
+Index small_popsize(Index d) { return std::clamp(3 + d / 3, Index{4}, default_popsize(d)); }
+
+SteppingStrategy::SteppingStrategy(const Setup& setup)
+    : DenseStrategy(setup, false),
+      archive(*setup.archive),
+      chi(expected_length(d)),
+      stepper_(setup, Ellipsoid(folded_mean(), scale)) {}
+
+Proposal SteppingStrategy::propose(double incumbent, double* point) {
+  if (phase_ == Phase::new_search) {
+    // A larger population is there to look past the nearest minimum.
+    const Index small = archive.constraint_count > 0 ? default_popsize(d) : small_popsize(d);
+    phase_ = lambda <= small ? Phase::steps : Phase::generations;
+    if (phase_ == Phase::steps && archive.fresh == 0) {
+      VectorMap(point, d) = m;
+      return Proposal::point;
+    }
+  }
+  if (phase_ == Phase::generations) {
+    if (real(wins_) <= least_wins * real(Index{1} << stalls_)) return Proposal::generation;
+    give_ellipsoid(chart_at_mean(), 1);
+    stepper_.begin();
+    phase_ = Phase::steps;
+    wins_ = 0;
+  }
+
+  Array<double> x;
+  const Proposal proposal = stepper_.propose(incumbent, x);
+  if (proposal == Proposal::point) VectorMap(point, d) = unfolded(x);
+  if (proposal == Proposal::generation) {
+    phase_ = Phase::generations;
+    stalls_ = std::min(stalls_ + 1, most_stalls);
+    stepper_.region.radius *= widening;
+  }
+  if (archive.fresh > 0) take_ellipsoid();
+  stepped();
+  return proposal;
+}
+
+void SteppingStrategy::observe(bool failed) {
+  if (archive.fresh > (failed ? 0 : 1)) stepper_.observe(failed);
+}
+
+void SteppingStrategy::note_fit(double tau, bool won) {
+  wins_ = tau < least_tau ? 0 : wins_ + (won ? 1 : 0);
+}
+
+bool SteppingStrategy::step_on_outputs(double reach, Array<double>& step) {
+  const Chart chart = chart_at_mean();
+  give_ellipsoid(chart, reach);
+  Array<double> x;
+  if (!stepper_.single_step(x)) return false;
+  step = chart.step_to_folded(x);
+  return step.allFinite();
+}
+
+Chart SteppingStrategy::chart_at_mean() const {
+  Array<double> spread(d);
+  if (box != nullptr) deviations(0, d, spread.data());
+  return {box, m, spread};
+}
+
+Array<double> SteppingStrategy::folded_mean() const {
+  Array<double> x = m;
+  if (box != nullptr) fold(*box, 0, d, x.data());
+  return x;
+}
+
+Array<double> SteppingStrategy::unfolded(Array<double> x) const {
+  for (Index j = 0; box != nullptr && j < d; ++j) x[j] = unfold(*box, j, x[j]);
+  return x;
+}
+
+void SteppingStrategy::give_ellipsoid(const Chart& chart, double reach) {
+  Ellipsoid& region = stepper_.region;
+  region.centre = folded_mean();
+  region.units = scale * chart.slope;
+  region.radius = sigma * chi * reach;
+  region.shape = Bt;
+  invert(Bt, region.inverse);
+}
+
+/// After every step, since a generation can follow at any time.
+void SteppingStrategy::take_ellipsoid() {
+  const Ellipsoid& region = stepper_.region;
+  m = unfolded(region.centre);
+  sigma = region.radius / chi;
+  Bt = region.shape * region.units.sign().matrix().asDiagonal();
+  scale = region.units.abs();
+  if (box == nullptr) return;
+  // Near a bound the fold shortens every move.
+  Array<double> spread(d);
+  deviations(0, d, spread.data());
+  for (Index j = 0; j < d; ++j) {
+    const double room = std::min(region.centre[j] - box->low[j], box->high[j] - region.centre[j]);
+    scale[j] *= std::sqrt(std::clamp(box->margin[j] / (room + spread[j]), 1.0, 1e30));
+  }
+}
+
+void SteppingStrategy::visit(StateVisitor& visitor) {
+  DenseStrategy::visit(visitor);
+  // A search whose file has no phase goes on with generations.
+  auto phase = static_cast<Index>(visitor.loading() ? Phase::generations : phase_);
+  visitor.index("phase", phase, static_cast<Index>(Phase::generations));
+  phase_ = static_cast<Phase>(phase);
+  visitor.counter("wins", wins_);
+  visitor.index("stalls", stalls_, most_stalls);
+  const StateVisitor::Scope scope(visitor, "steps");
+  stepper_.visit(visitor);
+}
+
+}  // namespace natevo::detail::NATEVO_ISA

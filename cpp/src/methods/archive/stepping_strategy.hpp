@@ -1,0 +1,50 @@
+#pragma once
+
+#include "methods/archive/chart.hpp"
+#include "methods/archive/stepper.hpp"
+#include "methods/base/dense_strategy.hpp"
+
+namespace natevo::detail::NATEVO_ISA {
+
+/// Each generation brings one Newton point, so small generations pay.
+Index small_popsize(Index d);
+
+/// A dense method that takes single steps while a model predicts, and generations while it does
+/// not. One ellipsoid passes back and forth between the two.
+class SteppingStrategy : public DenseStrategy {
+ public:
+  Proposal propose(double incumbent, double* point) override;
+  void observe(bool failed) override;
+  void visit(StateVisitor& visitor) override;
+
+ protected:
+  explicit SteppingStrategy(const Setup& setup);
+
+  /// Takes how well the model of a generation ranked, and whether its own point was the best.
+  void note_fit(double tau, bool won);
+  void note_generation() { phase_ = Phase::generations; }
+  /// A step has moved the distribution, which outdates what was planned for a generation.
+  virtual void stepped() = 0;
+  /// Finds the best point by a model of every output, within `reach` typical lengths of a sample.
+  /// It is unfolded, and relative to the mean.
+  bool step_on_outputs(double reach, Array<double>& step);
+  Chart chart_at_mean() const;
+
+  const ArchiveView& archive;
+  const double chi;
+
+ private:
+  enum class Phase : std::uint8_t { new_search, steps, generations };
+
+  Array<double> folded_mean() const;
+  Array<double> unfolded(Array<double> x) const;
+  void give_ellipsoid(const Chart& chart, double reach);
+  void take_ellipsoid();
+
+  Stepper stepper_;
+  Phase phase_ = Phase::new_search;
+  /// The generations whose model has won while it ranked well, and how often steps have stalled.
+  Index wins_ = 0, stalls_ = 0;
+};
+
+}  // namespace natevo::detail::NATEVO_ISA
