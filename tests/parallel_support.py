@@ -3,6 +3,8 @@
 import os
 import pickle
 import signal
+import subprocess
+import sys
 import time
 from concurrent.futures import Executor, Future
 from pathlib import Path
@@ -108,3 +110,73 @@ def check_trouble(workers, hang):
     assert_same_run(result, expected)
     reasons = sorted(filter(None, result.evaluations.failure))
     assert reasons == ["FloatingPointError: the mesh folded", "timed out after 1 s"]
+
+
+def logged_sphere(x, path):
+    """Writes down each point that it finishes, with times that vary tenfold."""
+    time.sleep(0.002 * 10 ** (abs(x[0]) * 1e6 % 1))
+    with open(path, "a") as file:
+        file.write(x.tobytes().hex() + "\n")
+    return sphere(x)
+
+
+KILLED = """
+import os, signal, sys, threading, time
+import distributed, natevo
+from tests.parallel_support import X0, logged_sphere
+from concurrent.futures import ThreadPoolExecutor
+
+folder, address, moment = sys.argv[1:]
+
+def kill_soon(result, timer=threading.Timer(float(moment), os.kill, (os.getpid(), signal.SIGKILL))):
+    if timer.ident is None:
+        timer.start()
+
+natevo.minimize(
+    logged_sphere, X0, args=folder + "/finished", seed=1, max_evals=10**6, callback=kill_soon,
+    workers=distributed.Client(address) if address else ThreadPoolExecutor(4), asynchronous=True,
+    checkpoint=folder + "/run", checkpoint_interval=0, verify=False,
+)
+"""
+
+
+def check_kills(folder, width, address="", kills=3):
+    """Kills an asynchronous run again and again. It may lose what its workers had in hand."""
+    kept, finished = np.empty((0, len(X0))), 0
+    code = KILLED if address else KILLED.replace("distributed, ", "")
+    for moment in np.random.default_rng(1).uniform(0.02, 0.3, kills):
+        command = [sys.executable, "-c", code, str(folder), address, str(moment)]
+        done = subprocess.run(command, cwd=Path(__file__).parents[1], check=False)
+        assert done.returncode == -signal.SIGKILL
+        result = natevo.Optimizer.load(folder / "run").result
+        log, lines = result.evaluations, (folder / "finished").read_text().split()
+        assert len(log) == result.nfev >= len(kept)
+        np.testing.assert_array_equal(log.x[: len(kept)], kept)
+        np.testing.assert_array_equal(log.fun, spheres(log.x))
+        # On a cluster, what was running at the kill before may have finished since.
+        in_hand = 2 * width if address else width
+        assert len(lines) - finished <= len(log) - len(kept) + in_hand
+        assert {x.tobytes().hex() for x in log.x} <= set(lines)
+        kept, finished = log.x, len(lines)
+    return result
+
+
+def check_asynchronous(workers, folder):
+    def fun(x):
+        call = log(folder / "asynchronous calls")
+        if call > 20 and x[2] > 1 and not (folder / "hung").exists():
+            (folder / "hung").touch()
+            time.sleep(9999)
+        return 0 / int(x[1] < 1.5) + sphere(x)
+
+    limit = {"type": "ineq", "fun": lambda x: x[0] - 2}
+    options = {"timeout": 1, "catch": ZeroDivisionError, "max_evals": 200, "seed": 1}
+    result = natevo.minimize(
+        fun, X0, 1.0, constraints=limit, workers=workers, asynchronous=True, **options
+    )
+    rows, good = result.evaluations, ~result.evaluations.failed
+    assert result.nfev == len(rows) == len(logged(folder / "asynchronous calls")) == 200
+    assert "timed out after 1 s" in rows.failure
+    np.testing.assert_array_equal(rows.fun[good], spheres(rows.x[good]))
+    np.testing.assert_array_equal(rows.constraints[good, 0], rows.x[good, 0] - 2)
+    assert 0.999 < result.fun < 2

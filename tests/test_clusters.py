@@ -19,7 +19,10 @@ from .parallel_support import (
     TROUBLE,
     X0,
     Ballast,
+    Wire,
     assert_same_run,
+    check_asynchronous,
+    check_kills,
     check_trouble,
     log,
     logged,
@@ -95,13 +98,14 @@ def check_the_manual(library, **names):
     (block,) = [code for code in re.findall(r"```py\n(.*?)```", page, re.S) if library in code]
     names |= {"natevo": natevo, "np": np, "fun": sphere}
     exec(block, names)
-    assert_same_run(names["result"], natevo.minimize(sphere, np.zeros(3), seed=1))
+    assert_same_run(names["result"], natevo.minimize(sphere, np.zeros(3), seed=1, workers=Wire(2)))
 
 
 CHECKS = [
     check_an_exception,
     check_traffic,
     check_hangs,
+    check_asynchronous,
     check_arguments_and_noise,
     check_a_killed_worker,
 ]
@@ -140,6 +144,10 @@ def test_a_point_that_dask_gives_up_on_fails_with_catch(client):
     result = natevo.minimize(fun, X0, workers=client, catch=ArithmeticError, **TROUBLE)
     assert_same_run(result, expected)
     assert "its worker died (KilledWorker)" in result.evaluations.failure
+
+
+def test_kills_of_a_run_on_dask(client, tmp_path):
+    check_kills(tmp_path, 2, client.scheduler.address, kills=2)
 
 
 def test_dask_in_the_manual(client):

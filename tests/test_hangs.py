@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import re
 import subprocess
+import sys
 import threading
 import time
 import traceback
@@ -74,6 +75,12 @@ def test_a_thread_is_ended_if_it_runs_python_and_else_abandoned():
     check_trouble(1, spin)
     threads[0].join()
     check_trouble(1, release.wait)
+    # An exception that waits for that thread must not stall a profiler or debugger in this one.
+    sys.setprofile(lambda *event: None)
+    try:
+        assert sphere(np.ones(2)) == 0
+    finally:
+        sys.setprofile(None)
     release.set()
 
 

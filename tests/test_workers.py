@@ -114,10 +114,12 @@ def test_each_kind_of_problem_gives_the_serial_run(name, executor):
 
 
 def test_a_checkpoint_passes_between_worker_counts(tmp_path, executor):
-    options = {"seed": 1, "method": "xnes", "checkpoint": tmp_path / "run"}
+    options = {"seed": 1, "method": "xnes", "popsize": 7, "checkpoint": tmp_path / "run"}
     for budget, workers in [(50, executor), (101, 1), (200, 2)]:
         found = natevo.minimize(sphere, X0, max_evals=budget, workers=workers, **options)
-    assert_same_run(found, natevo.minimize(sphere, X0, seed=1, method="xnes", max_evals=200))
+    assert_same_run(
+        found, natevo.minimize(sphere, X0, seed=1, method="xnes", popsize=7, max_evals=200)
+    )
 
 
 def test_points_are_evaluated_side_by_side():

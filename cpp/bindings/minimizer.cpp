@@ -286,11 +286,20 @@ void bind_minimizer(py::module_& module) {
                                const ReleaseIfLong release(self->calls_python);
                                return self->batch.in_time();
                              })
+      .def("expect_workers",
+           [](LentBatch self, int workers) {
+             const ReleaseIfLong release(self->calls_python);
+             self->batch.expect_workers(workers);
+           })
       .def("state", [](LentBatch self) { return py::bytes(self->optimizer.serialize()); });
 
   py::class_<LentQueue>(module, "Queue")
       .def_property_readonly(
           "over", [](LentQueue self) { return self->use([](Queue& each) { return each.over(); }); })
+      .def("expect_workers",
+           [](LentQueue self, int workers) {
+             self->use([&](Queue& each) { each.expect_workers(workers); });
+           })
       .def("take", [](LentQueue self) { return self->take(); })
       .def(
           "report",

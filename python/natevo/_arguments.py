@@ -85,6 +85,7 @@ _CLEANERS: dict[str, Callable[[str, Any], Any]] = {
     "checkpoint": lambda _, given: clean_path(given),
     "checkpoint_interval": _seconds,
     "verify": flag,
+    "asynchronous": flag,
     "keep_evaluations": _log_bytes,
 }
 

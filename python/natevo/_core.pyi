@@ -114,6 +114,7 @@ class Batch:
         """False once the time is up. Rows that are left out come round again."""
     @property
     def in_time(self) -> bool: ...
+    def expect_workers(self, count: int, /) -> None: ...
     def state(self) -> bytes:
         """What `Optimizer(state=...)` needs to draw the generation's rows by itself."""
 
@@ -123,6 +124,7 @@ class Queue:
     @property
     def over(self) -> bool:
         """The run has no use for further outcomes."""
+    def expect_workers(self, count: int, /) -> None: ...
     def take(self) -> Trial | None:
         """None until others are back. `x` is a row of numbers."""
     def report(

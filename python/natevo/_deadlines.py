@@ -23,6 +23,10 @@ class TimeIsUp(BaseException):
     """Raised inside a call that is given up. `except Exception` does not stop it."""
 
 
+class _Taken(BaseException):
+    pass
+
+
 def within(seconds: float, call: Callable[[], T], called_off: Callable[[], bool]) -> T | None:
     """Makes the call in a thread of its own. None if it takes too long, or is called off."""
     returned: list[T] = []
@@ -63,10 +67,17 @@ def _abandon(thread: threading.Thread) -> None:
         for pid in Path(f"/proc/self/task/{thread.native_id}/children").read_text().split():
             program = psutil.Process(int(pid))
             programs += [program, *program.children(recursive=True)]
+    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
     if thread.is_alive():
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(
-            ctypes.c_ulong(thread.ident or 0), ctypes.py_object(TimeIsUp)
-        )
+        raise_in(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(TimeIsUp))
+        # Until some thread takes such an exception, Python 3.11 keeps a flag up on which a profiler
+        # or debugger spins for ever. The abandoned thread may never wake, so this one takes one.
+        try:
+            raise_in(ctypes.c_ulong(threading.get_ident()), ctypes.py_object(_Taken))
+            while True:
+                pass
+        except _Taken:
+            pass
     for program in programs:
         with contextlib.suppress(psutil.Error):
             program.kill()

@@ -42,6 +42,7 @@ def minimize(
     seed: int | None = None,
     vectorized: bool = False,
     workers: Any = 1,
+    asynchronous: bool = False,
     timeout: float | None = None,
     catch: type[BaseException] | Sequence[type[BaseException]] = (),
     threads: int = 1,
@@ -97,6 +98,8 @@ def minimize(
         vectorized: `fun` takes an (n, d) array, or a list of dicts, and gives n numbers.
         workers: A number of processes (-1: all cores), an `Executor`, a Dask client or a map-like
             callable. A compiled objective gets threads in place of processes.
+        asynchronous: A free worker gets a new point at once, and waits for no other. The result
+            then depends on the order in which evaluations finish.
         timeout: The most seconds for one call of `fun`. A late one is a failed evaluation.
         catch: Exceptions that make a failed evaluation, and do not end the run. With this or
             `timeout`, so does a point that keeps killing its workers.
@@ -151,6 +154,7 @@ def minimize(
         checkpoint=checkpoint,
         checkpoint_interval=checkpoint_interval,
         verify=verify,
+        asynchronous=asynchronous,
     )
     # A native objective takes typed variables as numbers.
     decoder = None if native else problem.decoder
@@ -191,7 +195,15 @@ def minimize(
                 minimizer.run_native(native, hook, show)
             else:
                 portable_state = not isinstance(problem.start, Adapter)
-                drive(minimizer, evaluation, crew, hook, show, portable_state=portable_state)
+                drive(
+                    minimizer,
+                    evaluation,
+                    crew,
+                    hook,
+                    show,
+                    asynchronous=bool(asynchronous),
+                    portable_state=portable_state,
+                )
     except BaseException as error:
         name_the_point(error)
         vars(error)["partial_result"] = result()

@@ -89,14 +89,25 @@ def drive(
     hook: Callable[[], bool] | None,
     show: Callable[[], None] | None,
     *,
+    asynchronous: bool,
     portable_state: bool,
 ) -> None:
     """Runs the search to its end. `portable_state`: its state is all it takes to draw points."""
+    if crew and asynchronous:
+        from ._parallel.asynchronous import Feeder
+
+        if crew.pool.blocks:
+            raise TypeError(
+                "asynchronous=True needs workers that give each result as it comes: a number of "
+                "processes, an Executor or a Dask client, not a function like map"
+            )
+        feeder = Feeder(crew)
+        return minimizer.run_trials(feeder, hook, show, feeder.width)
     if crew:
         from ._parallel.dispatch import Dispatcher
 
         evaluate: Callable[[_core.Batch], None] = Dispatcher(crew, portable_state)
-        width = None
+        width = crew.widest() or None
     else:
         evaluate, width = evaluation.run_here, 1
     if evaluation.plain and not crew and not isinstance(evaluation.fun, _core.NativeObjective):

@@ -70,6 +70,8 @@ class Batch {
               const Circumstances& circumstances = {});
   /// What report would return now. An evaluator that finds it false may return with no report.
   bool in_time();
+  /// The pool has changed its size since the run was called.
+  void expect_workers(int workers);
 
  private:
   friend class Minimizer;
@@ -103,6 +105,8 @@ class Queue {
   bool over() const;
   /// Nothing if no point is worth an evaluation until others are back.
   std::optional<Trial> take();
+  /// The pool has changed its size since the run was called.
+  void expect_workers(int workers);
   /// Records a trial, saves the checkpoint if it is due, and runs the callback after a generation.
   void report(std::int64_t id, const Outcome& outcome, std::span<const double> constraints = {},
               const Circumstances& circumstances = {});

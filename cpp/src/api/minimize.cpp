@@ -183,6 +183,12 @@ bool Batch::report(std::size_t row, const Outcome& outcome, std::span<const doub
   return record(row, outcome, constraints, circumstances);
 }
 
+void Batch::expect_workers(int workers) {
+  const auto guard = use();
+  detail::require(workers >= 1, "workers", workers, "at least 1");
+  owner_->state().expect_workers(workers, workers);
+}
+
 bool Batch::in_time() {
   const auto guard = use();
   return !owner_->state().check_time();

@@ -51,6 +51,12 @@ std::optional<Trial> Queue::take() {
   return Trial{ticket->id, ticket->x, static_cast<std::uint32_t>(ticket->seed)};
 }
 
+void Queue::expect_workers(int workers) {
+  detail::require(workers >= 1, "workers", workers, "at least 1");
+  const auto guard = owner_->guard();
+  if (verification_ == nullptr) owner_->state().trials().serve(workers);
+}
+
 void Queue::report(std::int64_t id, const Outcome& outcome, std::span<const double> constraints,
                    const Circumstances& circumstances) {
   if (verification_ != nullptr) {

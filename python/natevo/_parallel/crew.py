@@ -58,6 +58,7 @@ class Crew:
             replace(evaluation, timeout=None) if pool.private else evaluation,
             Reseeding(pool.private) if noisy else None,
         )
+        self._widest = 0
         self._deaths: Counter[int] = Counter()
         self._numbers: dict[tuple[Any, ...], int] = {}
         self._began, self._worked = time.time(), 0.0
@@ -116,6 +117,11 @@ class Crew:
             else evaluation.late(count)
         )
         return Reply(reply.first, values, constraints, notes(sent, why), reply.worker)
+
+    def widest(self) -> int:
+        """The most workers that the pool has had. A cluster often starts with none."""
+        self._widest = max(self._widest, self.pool.width or 0)
+        return self._widest
 
     def busy(self) -> float | None:
         """The share of the workers' time that has gone into evaluations."""

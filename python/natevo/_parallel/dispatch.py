@@ -72,6 +72,8 @@ class Dispatcher:
                 give_up = min(give_up, time.monotonic() + GRACE)
                 if time.monotonic() >= give_up:
                     crew.drop()
+        if crew.widest() and not self._evaluation.vectorized:
+            batch.expect_workers(crew.widest())
 
     def _task_size(self, size: int, unsent: int) -> int:
         width = self._pool.width

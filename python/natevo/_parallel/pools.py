@@ -12,6 +12,7 @@ from .._convert import reject
 from .crew import Pool
 from .tasks import Loss, Reply, Task, evaluate
 
+RECOUNT_SECONDS = 1
 # What Dask and Ray raise for a task that has killed its worker too often.
 CLUSTER_VERDICTS = ("KilledWorker", "WorkerCrashedError", "OutOfMemoryError")
 
@@ -57,7 +58,7 @@ class Executor(SharedQueue):
         # A cluster can grow and shrink.
         if time.monotonic() >= self._next_count:
             self.width = self._count_workers()
-            self._next_count = time.monotonic() + 1
+            self._next_count = time.monotonic() + RECOUNT_SECONDS
 
     def send(self, task: Task) -> None:
         future = self._submit(evaluate, self.load(task))
