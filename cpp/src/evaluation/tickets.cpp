@@ -42,10 +42,11 @@ void visit_rows(StateVisitor& visitor, const char* name, std::vector<Ticket>& ti
 
 }  // namespace
 
-void Ticket::take_outcome(const Problem& problem, const Outcome& outcome,
+void Ticket::take_outcome(Problem& problem, const Outcome& outcome,
                           std::span<const double> declared) {
   value = value_of(outcome);
   if (problem.constrained()) constraints = problem.all_constraints(x, declared, outcome);
+  problem.outputs.note_sizes(constraints);
   if (std::ssize(outcome.residuals) == problem.outputs.residual_count())
     residuals = outcome.residuals;
 }

@@ -35,8 +35,7 @@ struct Ticket {
   std::vector<double> constraints{}, residuals{};
 
   /// The problem's outputs have admitted it. `declared` has the values of the options' constraints.
-  void take_outcome(const Problem& problem, const Outcome& outcome,
-                    std::span<const double> declared);
+  void take_outcome(Problem& problem, const Outcome& outcome, std::span<const double> declared);
   Reading reading() const { return {value, constraints, residuals}; }
 };
 
