@@ -40,13 +40,15 @@ def points(study):
 
 
 @pytest.mark.parametrize(("direction", "sign"), [("minimize", 1), ("maximize", -1)])
-def test_the_trials_are_the_optimisers_rows(direction, sign):
+def test_the_trials_are_the_optimisers(direction, sign):
     study = study_of(lambda trial: sign * bowl(trial), 41, popsize=8, direction=direction)
-    space = {f"x{i}": natevo.Real(-5, 5) for i in range(3)}
+    space = {name: natevo.Real(-5, 5, start=x) for name, x in study.trials[1].params.items()}
+    assert max(map(abs, study.trials[1].params.values())) < 0.1
     optimizer, expected = natevo.Optimizer(space, seed=1, popsize=8), []
-    for _ in range(5):
-        expected += optimizer.ask()
-        optimizer.tell([bowl(optuna.trial.FixedTrial(point)) for point in expected[-8:]])
+    for _ in range(40):
+        trial = optimizer.suggest()
+        expected.append(trial.x)
+        optimizer.observe(trial, bowl(optuna.trial.FixedTrial(trial.x)))
     assert [trial.params for trial in study.trials[1:]] == expected
 
 
@@ -160,21 +162,45 @@ def test_processes_share_one_search_and_a_study_resumes(tmp_path):
     assert points(copy) == points(study_of(bowl, 40))
 
 
-def test_enqueued_trials_give_the_start_and_take_no_row():
-    def run(interrupt):
-        study = study_of()
+def test_enqueued_trials_give_the_start_and_count_as_known():
+    def run(*enqueued):
+        study = study_of(popsize=20)
         study.enqueue_trial({"x0": 4.0, "x1": 4.0, "x2": 4.0})
         study.optimize(bowl, n_trials=5)
-        if interrupt:
-            study.enqueue_trial({"x0": -5.0})
-            study.optimize(bowl, n_trials=1)
-        study.optimize(bowl, n_trials=20)
+        for parameters in enqueued:
+            study.enqueue_trial(parameters)
+        study.optimize(bowl, n_trials=10 + len(enqueued))
         return points(study)
 
-    plain, interrupted = run(False), run(True)
-    assert interrupted.pop(5)[0] == -5
+    plain, interrupted = run(), run({"x0": -5.0})
+    assert interrupted.pop(5) == (-5, pytest.approx(4), pytest.approx(4))
     assert interrupted == plain
-    assert sum(map(sum, plain[1:7])) / 18 > 1.5
+    assert sum(map(sum, plain[1:])) / 42 > 1.5
+
+
+def test_a_new_process_for_every_trial_gives_the_same_study():
+    study = study_of(bowl, 2)
+    for _ in range(28):
+        study.sampler = NESSampler()
+        study.optimize(bowl, n_trials=1)
+    assert points(study) == points(study_of(bowl, 30))
+
+
+def test_processes_that_run_side_by_side_learn_from_each_other():
+    storage = optuna.storages.InMemoryStorage()
+    optuna.create_study(storage=storage, study_name="shared")
+    studies = [
+        optuna.load_study(study_name="shared", storage=storage, sampler=NESSampler(seed=k))
+        for k in range(4)
+    ]
+    for _ in range(30):
+        trials = [study.ask() for study in studies]
+        for study, trial, value in reversed(
+            [*zip(studies, trials, map(bowl, trials), strict=True)]
+        ):
+            study.tell(trial, value)
+    assert len(set(points(studies[0])[:24])) == 24
+    assert studies[0].best_value < 1e-3
 
 
 def test_trials_copied_from_another_study():

@@ -6,6 +6,7 @@ from typing import Any
 
 from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler, RandomSampler
+from optuna.search_space import IntersectionSearchSpace
 from optuna.study import Study, StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
@@ -13,8 +14,7 @@ from .._arguments import _method
 from .._convert import seed_number, whole
 from .._methods import Method
 from .._optimizer import Optimizer
-from ._ledger import Ledger
-from ._search import Search
+from ._search import NOTE, Search, name_in
 
 
 class _Unseeded(RandomSampler):
@@ -31,11 +31,12 @@ class NESSampler(BaseSampler):
     >>> round(study.best_params["x"], 2)
     2.0
 
-    The search is kept in the study, so threads and processes share it and a loaded study resumes.
+    Any number of trials may run at once. A loaded study resumes, and processes learn from each
+    other's trials.
 
     Args:
         method: As for `natevo.minimize`. "snes" stands in for one that needs two numbers or more.
-        popsize: The trials per generation. Make it a few times the number that run at once.
+        popsize: The trials per generation. Left out, it follows the number that run at once.
         seed: Repeats a study whose trials run one at a time.
         independent_sampler: For the first trial and for conditional parameters; random if left out.
     """
@@ -63,9 +64,9 @@ class NESSampler(BaseSampler):
 
     def _forget(self) -> None:
         self._lock = threading.Lock()
-        self._ledger: Ledger | None = None
+        self._study: tuple[object, int] | None = None
+        self._shared = IntersectionSearchSpace()
         self._search: Search | None = None
-        self._reader: int | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: vars(self)[name] for name in ("_options", "_seed", "_independent")}
@@ -74,20 +75,15 @@ class NESSampler(BaseSampler):
         vars(self).update(state)
         self._forget()
 
-    def _read(self, study: Study, trial: FrozenTrial) -> Ledger:
-        """Reads the storage once for each trial."""
-        if self._ledger is None or not self._ledger.belongs_to(study):
-            self._ledger, self._search, self._reader = Ledger(study), None, None
-        if self._reader != trial.number:
-            self._ledger.read()
-            self._reader = trial.number
-        return self._ledger
-
     def infer_relative_search_space(
         self, study: Study, trial: FrozenTrial
     ) -> dict[str, BaseDistribution]:
         with self._lock:
-            return dict(self._read(study, trial).space or {})
+            if self._study != (study._storage, study._study_id):
+                self._study = study._storage, study._study_id
+                self._shared, self._search = IntersectionSearchSpace(), None
+            shared = self._shared.calculate(study, use_cache=True)
+        return {name: kind for name, kind in shared.items() if not kind.single()}
 
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
@@ -96,15 +92,35 @@ class NESSampler(BaseSampler):
         if not search_space:
             return {}
         with self._lock:
-            ledger, search = self._read(study, trial), self._search
-            if not search or (search.kinds, search.revisions) != (search_space, ledger.revisions):
-                sign = -1.0 if study.direction == StudyDirection.MAXIMIZE else 1.0
-                search = Search(ledger, search_space, sign, seed_number(self._seed), self._options)
-            # A search that is interrupted halfway through a step is replayed.
-            self._search = None
-            parameters = search.propose(trial)
-            self._search = search
+            search = self._current_search(study, trial, search_space)
+            # An enqueued value overrides the suggested one.
+            if not search_space.keys().isdisjoint(trial.system_attrs.get("fixed_params", ())):
+                return search.centre()
+            parameters, note = search.suggest(trial)
+            # Optuna has no public way to write a sampler's notes.
+            study._storage.set_trial_system_attr(trial._trial_id, NOTE, note)
             return parameters
+
+    def _current_search(
+        self, study: Study, trial: FrozenTrial, kinds: dict[str, BaseDistribution]
+    ) -> Search:
+        """This sampler's, else the study's latest, else a new one that starts from its trials."""
+        # Under Hyperband, `study` shows only the trials of one bracket.
+        trials = study._storage.get_all_trials(study._study_id, deepcopy=False)
+        sign = -1.0 if study.direction == StudyDirection.MAXIMIZE else 1.0
+        # One that is interrupted halfway is not used again.
+        search, self._search = self._search, None
+        if not search and (name := next(filter(None, map(name_in, reversed(trials))), None)):
+            search = Search(name, trials, kinds, sign, self._options)
+        if not (search and search.kinds == kinds and search.follow(trials)):
+            # Each search has draws of its own.
+            seed = (seed_number(self._seed) + (trial.number - 1) * 2**32) % 2**64
+            crowded = any(name_in(other) and not other.state.is_finished() for other in trials)
+            search = Search(
+                f"{trial.number} {seed} {crowded:d}", trials, kinds, sign, self._options
+            )
+        self._search = search
+        return search
 
     def sample_independent(
         self,

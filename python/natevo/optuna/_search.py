@@ -1,33 +1,20 @@
-"""One search over one space, replayed from the ledger."""
+"""One optimiser, fed with the trials of a study."""
 
 import hashlib
 import math
-import random
+from collections.abc import Sequence
 from typing import Any
 
 from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
-from .._kernels import build_info
 from .._optimizer import Optimizer
+from .._outcome import Outcome
+from .._trial import Trial
 from .._variables import Choice
-from ._ledger import NOTE, SPARE, Ledger
-from ._space import Point, Space
+from ._space import Space
 
-
-def _name(*parts: object) -> str:
-    return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()
-
-
-def _standing(trial: FrozenTrial, sign: float) -> tuple[float, ...]:
-    """Sorts feasible trials first, then infeasible ones, pruned ones and failed ones."""
-    value = math.inf if trial.value is None else sign * trial.value
-    if trial.state == TrialState.PRUNED:
-        return 2, -(trial.last_step or 0), value
-    if trial.state != TrialState.COMPLETE or value == math.inf:
-        return (3,)
-    violation = sum(max(constraint, 0) for constraint in trial.constraints.values())
-    return (1, violation, value) if violation else (0, value)
+NOTE = "natevo"
 
 
 def _optimizer(space: Space, options: dict[str, Any]) -> Optimizer:
@@ -41,155 +28,112 @@ def _optimizer(space: Space, options: dict[str, Any]) -> Optimizer:
     return Optimizer(space.variables, **options)
 
 
+def name_in(trial: FrozenTrial) -> str | None:
+    """The search that suggested the trial. Earlier versions wrote notes of another form."""
+    note = trial.system_attrs.get(NOTE)
+    return note[0] if isinstance(note, list) else None
+
+
 class Search:
+    """Its name holds its first trial, its seed, and whether other searches ran beside it. Each of
+    its trials bears that name, so another process can repeat its suggestions and go on."""
+
     def __init__(
         self,
-        ledger: Ledger,
+        name: str,
+        trials: Sequence[FrozenTrial],
         kinds: dict[str, BaseDistribution],
         sign: float,
-        seed: int,
         options: dict[str, Any],
     ) -> None:
-        self.kinds, self.revisions = dict(kinds), ledger.revisions
-        self._ledger, self._sign, self._options = ledger, sign, options
-        self._decisions: dict[str, Any] = {}
-        self._begin(_name(sorted(kinds.items()), options), seed)
-
-    def _begin(self, origin: str, seed: int, latest: list[int] | None = None) -> None:
-        """Starts from the best trial; with `latest`, as narrowly as those trials lie around it."""
-        ledger = self._ledger
-        if (decision := ledger.decision(origin)) is None:
-            # As text, since JSON may round a large number.
-            decision = [str(seed), self._best_start(), *(latest or ())]
-            self._decisions[origin] = decision
-        self._seed, start, latest = int(decision[0]), decision[1], decision[2:]
-        self._space = Space(
-            dict(sorted(self.kinds.items())), {} if start is None else ledger.finished(start).params
-        )
-        # A study ends when its user says so, and until then a converged search restarts. A narrow
-        # one would restart as narrowly, so a wide one takes its place.
-        self._narrow = bool(latest)
-        options = self._options | {"seed": self._seed, "restarts": 0 if latest else 2**31}
-        if latest:
-            options["sigma0"] = self._space.spread([ledger.finished(number) for number in latest])
+        self.kinds, self._name, self._sign = dict(kinds), name, sign
+        self._read, seed, crowded = map(int, name.split())
+        self._space = Space(dict(sorted(kinds.items())), seed)
+        # A study ends when its user says so, and until then a converged search restarts.
+        options = options | {"seed": seed, "restarts": 2**31}
+        if crowded:
+            # Single steps on the same trials would be the same in every process.
+            options["popsize"] = _optimizer(self._space, options).popsize
         self._optimizer = _optimizer(self._space, options)
-        self._worst: float | None = None
-        self._generation = _name(origin, decision)
-        self._points: list[Point] = self._optimizer.ask()
+        self._out: dict[int, Trial] = {}
+        self._best: FrozenTrial | None = None
+        self._constraints: list[str] | None = None
 
-    def propose(self, trial: FrozenTrial) -> dict[str, Any]:
-        while (sources := self._sources()) is not None:
-            self._step(sources)
-        claims, results = self._progress()
+        earlier = trials[: self._read]
+        self._read = len(earlier)
+        self._unfinished = [trial.number for trial in earlier if not trial.state.is_finished()]
+        finished = [trial for trial in earlier if trial.state.is_finished()]
+        # The middle of the space is a better bet than one random trial.
+        if len(finished) > 1 or any("fixed_params" in trial.system_attrs for trial in finished):
+            self._learn(finished)
+        if crowded:
+            # So would be the model's first point.
+            self._optimizer.cancel(self._optimizer.suggest())
 
-        note: dict[str, Any] = {"decisions": self._decisions}
-        # An enqueued value overrides the row's, so such a trial would tell nothing about the row.
-        enqueued = not self.kinds.keys().isdisjoint(trial.system_attrs.get("fixed_params", ()))
-        row = SPARE if enqueued else self._free_row(trial, claims, results)
-        if not enqueued:
-            note |= {"generation": self._generation, "row": row}
-        self._ledger.write(trial, note)
-        self._decisions = {}
-        point = self._spare_point(trial, results) if row == SPARE else self._points[row]
-        return self._space.parameters(point)
-
-    def _sources(self) -> list[int] | None:
-        """The trial of each row, once the generation is complete."""
-        sources: list[int] | None = self._ledger.decision(self._generation)
-        if sources is None and len(results := self._progress()[1]) == len(self._points):
-            sources = self._decisions[self._generation] = [results[k] for k in sorted(results)]
-        return sources
-
-    def _best_start(self) -> int | None:
-        """None for the middle of the space, which is a better bet than one random trial."""
-        known = [
-            trial
-            for trial in self._ledger.trials
-            if trial.state == TrialState.COMPLETE
-            and self.kinds.items() <= trial.distributions.items()
-        ]
-        if not known or (len(known) == 1 and "fixed_params" not in known[0].system_attrs):
-            return None
-        return min(known, key=lambda trial: _standing(trial, self._sign)).number
-
-    def _progress(self) -> tuple[dict[int, int], dict[int, int]]:
-        """The row of each trial in this generation, and the first finished trial of each row."""
-        trials, claims = self._ledger.trials, self._ledger.claims[self._generation]
-        # Another version may have a larger population.
-        claims = {number: row for number, row in claims.items() if row < len(self._points)}
-        unfinished = set(self._ledger.unfinished)
-        results = {
-            row: number
-            for number, row in sorted(claims.items(), reverse=True)
-            if row != SPARE and number not in unfinished and number < len(trials)
-        }
-        return claims, results
-
-    def _free_row(self, trial: FrozenTrial, claims: dict[int, int], results: dict[int, int]) -> int:
-        ledger = self._ledger
-        taken = set(claims.values())
-        if free := [row for row in range(len(self._points)) if row not in taken]:
-            # Earlier trials in other processes may be choosing at this moment.
-            ahead = sum(
-                number < trial.number and NOTE not in ledger.trials[number].system_attrs
-                for number in ledger.unfinished
-            )
-            return free[ahead % len(free)]
-        # A trial whose process was killed stays "running". Once many later ones have come and
-        # gone, its row is given out again.
-        latest = {row: number for number, row in sorted(claims.items()) if row != SPARE}
-        number, row = min((number, row) for row, number in latest.items() if row not in results)
-        overtaken_by = sum(later > number and later not in ledger.unfinished for later in claims)
-        return row if overtaken_by >= len(self._points) + len(ledger.unfinished) else SPARE
-
-    def _spare_point(self, trial: FrozenTrial, results: dict[int, int]) -> Point:
-        """A new point between the generation's best so far and another of its points."""
-        chance = random.Random(self._seed + trial.number)
-        best = min(
-            results,
-            key=lambda row: _standing(self._ledger.trials[results[row]], self._sign),
-            default=chance.randrange(len(self._points)),
-        )
-        other = chance.choice(self._points[:best] + self._points[best + 1 :] or self._points)
-        return self._space.between(self._points[best], other, chance.random())
-
-    def _step(self, sources: list[int]) -> None:
-        trials = [self._ledger.finished(number) for number in sources]
-        if not self._space.were_run(self._points, trials):
-            self._take_over(sources)
-            return
-        self._optimizer.tell(self._values(trials))
-        self._generation = _name(self._generation, sources)
-        if self._narrow and self._optimizer.stop:
-            origin = _name(self._generation)
-            self._begin(origin, int(origin, 16))
-        else:
-            self._points = self._optimizer.ask()
-
-    def _take_over(self, sources: list[int]) -> None:
-        """Goes on from the end of a search that another CPU or version ran with other points.
-
-        Each build has its own sequel, so that two of them never spoil each other's generations.
+    def follow(self, trials: Sequence[FrozenTrial]) -> bool:
+        """Takes in what is new. False if a trial of this search had another point than it has here,
+        as on another CPU or beside another process, or if the constraints are no longer the same.
         """
-        build = build_info()
-        origin = _name(
-            self._generation, build["version"], build["compiler"], build["instruction_set"]
-        )
-        generation = self._generation
-        while later := self._ledger.decision(generation := _name(generation, sources)):
-            sources = later
-        self._begin(origin, int(origin, 16), sources)
+        numbers, self._unfinished = [*self._unfinished, *range(self._read, len(trials))], []
+        self._read = max(self._read, len(trials))
+        for trial in (trials[number] for number in numbers):
+            is_new = name_in(trial) == self._name and trial.number not in self._out
+            if is_new and self.suggest(trial)[1] != trial.system_attrs[NOTE]:
+                return False
+            if not trial.state.is_finished():
+                self._unfinished.append(trial.number)
+                continue
+            if self._has_new_constraints(trial):
+                return False
+            self._learn([trial])
+        return True
 
-    def _values(self, trials: list[FrozenTrial]) -> list[float]:
-        """Infeasible and pruned trials get values in their order, worse than any true one."""
-        standings = [_standing(trial, self._sign) for trial in trials]
-        true = [standing[1] for standing in standings if standing[0] == 0]
-        known = true if self._worst is None else [*true, self._worst]
-        self._worst = max((value for value in known if math.isfinite(value)), default=None)
-        worst = self._worst or 0.0
-        others = sorted({standing for standing in standings if standing[0] in (1, 2)})
-        made_up = {
-            standing: worst + (abs(worst) or 1) * (1 + place) / len(others)
-            for place, standing in enumerate(others)
-        }
-        return [s[1] if s[0] == 0 else made_up.get(s, math.nan) for s in standings]
+    def _has_new_constraints(self, trial: FrozenTrial) -> bool:
+        if trial.state != TrialState.COMPLETE or self._constraints is None:
+            return False
+        return not set(trial.constraints) <= set(self._constraints)
+
+    def suggest(self, trial: FrozenTrial) -> tuple[dict[str, Any], list[str]]:
+        """The parameters, and the note for the trial."""
+        self._out[trial.number] = suggested = self._optimizer.suggest()
+        text = repr((trial.number, suggested.x))
+        mark = hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
+        return self._space.parameters(suggested.x), [self._name, mark]
+
+    def centre(self) -> dict[str, Any]:
+        return self._space.parameters(self._optimizer.mean)
+
+    def _learn(self, trials: Sequence[FrozenTrial]) -> None:
+        complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
+        if complete:
+            rivals = [self._best, *complete] if self._best else complete
+            self._best = min(rivals, key=lambda trial: self._sign * trial.values[0])
+        if complete and self._constraints is None:
+            self._constraints = sorted({name for trial in complete for name in trial.constraints})
+        points, outcomes = [], []
+        for trial in trials:
+            if suggested := self._out.pop(trial.number, None):
+                # A trial may ask for another range, and then gets a value from elsewhere.
+                if all(trial.distributions.get(k, kind) == kind for k, kind in self.kinds.items()):
+                    self._optimizer.observe(suggested, self._outcome(trial))
+                else:
+                    self._optimizer.cancel(suggested)
+            elif self.kinds.items() <= trial.distributions.items():
+                points.append(self._space.point(trial.params))
+                outcomes.append(self._outcome(trial))
+        if points:
+            self._optimizer.add(points, outcomes)
+
+    def _outcome(self, trial: FrozenTrial) -> float | Outcome:
+        value, constraints, best = math.nan, trial.constraints, self._best
+        if trial.state == TrialState.COMPLETE:
+            value = self._sign * trial.values[0]
+        elif trial.state == TrialState.PRUNED and best and trial.last_step is not None:
+            # It would have stayed as far behind the best trial as it was at its last step.
+            step = trial.last_step
+            lag = trial.intermediate_values[step] - best.intermediate_values.get(step, math.nan)
+            value = self._sign * best.values[0] + abs(lag)
+            constraints = best.constraints | constraints
+        if not self._constraints:
+            return value
+        return Outcome(value, inequalities=[-constraints.get(k, 0.0) for k in self._constraints])
