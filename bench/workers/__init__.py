@@ -1,0 +1,1 @@
+"""Time to target on simulated workers with uneven run times."""
