@@ -17,7 +17,7 @@ from ._bounds import clean_bounds
 from ._constraints import Constraints, listed
 from ._convert import flag, is_float32, real, reject, seed_number, vector, whole
 from ._distribution import Adapter, Distribution, is_distribution
-from ._known import clean_known
+from ._known import as_pair, clean_known
 from ._methods import Method
 from ._variables import Decoder, Variable, describe
 
@@ -135,8 +135,6 @@ def clean_problem(
         functions = Constraints(parts, decoder, _core.Optimizer(start, options)._mean())
         options["constraints"], options["coefficients"] = functions.limits, functions.coefficients
     if known is not None:
-        if not isinstance(known, (tuple, list)) or len(known) != 2:
-            reject("known", known, "a pair (X, values), or a result's evaluations", TypeError)
         probe = _core.Optimizer(start, options)
-        options["known"] = clean_known(known[0], known[1], decoder, functions, probe)
+        options["known"] = clean_known(*as_pair(known), decoder, functions, probe)
     return Problem(start, options, decoder, functions)

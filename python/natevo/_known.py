@@ -7,7 +7,16 @@ import numpy as np
 
 from ._constraints import Constraints
 from ._convert import Floats, array, reject
+from ._log import Evaluations
 from ._variables import Decoder
+
+
+def as_pair(known: Any) -> tuple[Any, Any]:
+    if isinstance(known, Evaluations):
+        return known.x, [known.outcome(row) for row in range(len(known))]
+    if not isinstance(known, (tuple, list)) or len(known) != 2:
+        reject("known", known, "a pair (X, values), or a result's evaluations", TypeError)
+    return known[0], known[1]
 
 
 def clean_point(name: str, given: Any, decoder: Decoder | None) -> Floats:

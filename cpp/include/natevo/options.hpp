@@ -56,6 +56,9 @@ struct Known {
   std::vector<Outcome> outcomes{};
   /// A column for each of Options::constraints; left out, their functions are called.
   Matrix constraints{};
+
+  /// The log of an earlier run. The functions of Options::constraints are called anew.
+  static Known from(const Evaluations& evaluations);
 };
 
 enum class Dtype : std::uint8_t { float64, float32 };

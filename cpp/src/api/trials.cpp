@@ -1,4 +1,6 @@
 // The part of Optimizer that deals in single points.
+#include <algorithm>
+
 #include "api/rows.hpp"
 #include "natevo/optimizer.hpp"
 #include "run/run.hpp"
@@ -11,6 +13,14 @@ Trial to_trial(const detail::Ticket& ticket) {
 }
 
 }  // namespace
+
+Known Known::from(const Evaluations& evaluations) {
+  Known known{Matrix(evaluations.size(), evaluations.x.columns)};
+  std::copy_n(evaluations.x.data, known.points.data.size(), known.points.data.begin());
+  for (std::size_t row = 0; row < evaluations.size(); ++row)
+    known.outcomes.push_back(evaluations.outcome(row));
+  return known;
+}
 
 bool Optimizer::holds(std::span<const double> x) const {
   return x.size() == dimension() && run_->space().holds(x);

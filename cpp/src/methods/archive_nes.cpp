@@ -8,6 +8,7 @@
 #include "kernels/inverse.hpp"
 #include "kernels/spectrum.hpp"
 #include "methods/archive/chart.hpp"
+#include "methods/archive/chosen_rows.hpp"
 #include "methods/archive/model.hpp"
 #include "methods/archive/orthogonal_draws.hpp"
 #include "methods/archive/rank_step.hpp"
@@ -49,30 +50,32 @@ class ArchiveNes final : public SteppingStrategy {
         newton_z(Vector::Zero(d)) {}
 
   void prepare(std::uint64_t generation) override {
-    has_inverse = false;
+    late = first_replaced = false;
+    chosen.reset(lambda);
     orthogonal.draw(generation, Z);
     multiply(Y, Z, Bt, 1, 0, threads);
-    if (has_newton) {
-      Y.row(0) = newton_x / (sigma * scale);
-      Z.row(0) = newton_z;
-    } else if (repeats_a_point()) {
-      Y.row(0) = (archive_points().bottomRows<1>().transpose().array() - m) / (sigma * scale);
+    if (repeats_a_point()) {
       invert(Bt, inverse);
-      Z.row(0) = inverse.transpose() * Y.row(0).transpose();
-    } else {
-      return;
+      place(0, archive.points + (archive.size - 1) * d);
+      twin_merit = archive.merits[archive.size - 1];
     }
-    // In the rank step, a long step must not count for more than a sample could.
-    Z.row(0) /= std::max(1.0, Z.row(0).norm() / (chi + 1));
+    for (Index k = 0; has_newton && k < chosen_rows(); ++k) {
+      const auto [along, across] = ChosenRows::mix(k, chosen_rows());
+      Y.row(k) = along * (newton_x / (sigma * scale)).matrix().transpose() + across * Y.row(k);
+      Z.row(k) = along * newton_z.transpose() + across * Z.row(k);
+      chosen.choose(k, Z.row(k).norm() / chi);
+      shorten(k);
+    }
   }
 
   bool update(const Ranking& ranking) override {
     note_generation();
-    const Trial trial = has_newton ? judge_newton_point(ranking) : Trial{};
-    if (has_newton) trust.note_trial(trial);
-    const bool repeated = repeats_a_point();
-    if (repeated) trust.note_repeat(repeat_agrees(ranking));
-    has_newton = false;
+    const double record = earlier() > 0 ? earlier_merits().minCoeff() : HUGE_VAL;
+    const Trial trial = chosen.any() ? chosen.judge(ranking, record) : Trial{};
+    if (chosen.any()) trust.note_trial(trial);
+    if (repeated_rows() > 0) trust.note_repeat(repeat_agrees(ranking));
+    has_newton = first_replaced = false;
+    steps = archive.crowded ? 1 + lambda / 8 : 1;
     remembered = std::min(earlier() + archive.added, capacity);
     follow_ranks(ranking, trial.won);
     // Among many small basins the ranks are as good as random, so the spread would stay as it is.
@@ -92,17 +95,35 @@ class ArchiveNes final : public SteppingStrategy {
   }
 
   /// A repeated point stays out of the archive: its twin would predict it, and flatter the model.
-  Index repeated_rows() const override { return repeats_a_point() ? 1 : 0; }
+  Index repeated_rows() const override {
+    return (first_replaced ? twin_merit < HUGE_VAL : repeats_a_point()) ? 1 : 0;
+  }
 
-  Index chosen_rows() const override { return has_newton || repeats_a_point() ? 1 : 0; }
+  Index chosen_rows() const override {
+    return has_newton ? std::min(steps, lambda) : repeats_a_point() ? 1 : 0;
+  }
 
-  void replace(Index row, const double* position, bool /*chosen*/) override {
-    if (!has_inverse) invert(Bt, inverse);
-    has_inverse = true;
-    Y.row(row) = (ConstVectorMap(position, d).array() - m) / (sigma * scale);
-    Z.row(row) = inverse.transpose() * Y.row(row).transpose();
-    if (row == 0 && has_newton) newton_z = Z.row(0);
-    Z.row(row) /= std::max(1.0, Z.row(row).norm() / (chi + 1));
+  void replace(Index row, const double* position, bool was_chosen) override {
+    if (!late) invert(Bt, inverse);
+    late = true;
+    const double length = place(row, position);
+    if (row == 0) {
+      first_replaced = true;
+      twin_merit = was_chosen ? merit_at(ConstVectorMap(position, d)) : HUGE_VAL;
+    }
+    if (was_chosen && (row > 0 || repeated_rows() == 0)) return chosen.choose(row, length);
+    chosen.release(row);
+  }
+
+  void take_in(bool at_start) override {
+    remembered = std::min(archive.fresh, capacity);
+    if (!at_start || remembered < d + 2) return;
+    // Each fit takes the shape part of the way, as after a generation.
+    for (int fits = 0; fits < 12; ++fits) {
+      const Chart chart = chart_at_mean();
+      if (fit(chart)) follow_model(chart, trust.note_fit(model.tau, {}), {});
+    }
+    step_from_here(2);
   }
 
   void position(Index row, double* out) const override {
@@ -118,6 +139,7 @@ class ArchiveNes final : public SteppingStrategy {
     visitor("has_newton_point", has_newton);
     visitor("newton_step", newton_x.data(), d);
     visitor("newton_draw", newton_z.data(), d);
+    visitor.counter("newton_rows", steps);
   }
 
  private:
@@ -157,22 +179,37 @@ class ArchiveNes final : public SteppingStrategy {
   bool repeat_agrees(const Ranking& ranking) const {
     const double gap =
         ranking.values[ranking.order[ranking.finite / 2]] - ranking.values[ranking.order[0]];
-    return std::abs(ranking.values[0] - earlier_merits()[earlier() - 1]) <= 1e-6 * gap;
+    return std::abs(ranking.values[0] - twin_merit) <= 1e-6 * gap;
   }
 
-  Trial judge_newton_point(const Ranking& ranking) const {
-    const double value = ranking.values[0];
-    return {.won = ranking.order[0] == 0 && (earlier_merits().array() > value).all(),
-            .came_last = value >= ranking.values[ranking.order[lambda - 1]],
-            .length = newton_z.norm() / chi};
+  /// +inf unless the point is in the archive, up to rounding.
+  double merit_at(const ConstVectorMap& x) const {
+    for (Index i = 0; i < remembered; ++i) {
+      if (((archive_points().row(i).transpose() - x).array().abs() <= 1e-9 * sigma * scale).all())
+        return archive.merits[archive.size - remembered + i];
+    }
+    return HUGE_VAL;
   }
+
+  /// Makes a row that point, by `inverse`. Returns its distance in typical lengths of a sample.
+  double place(Index row, const double* position) {
+    Y.row(row) = (ConstVectorMap(position, d).array() - m) / (sigma * scale);
+    Z.row(row) = inverse.transpose() * Y.row(row).transpose();
+    const double length = Z.row(row).norm() / chi;
+    shorten(row);
+    return length;
+  }
+
+  /// In the rank step, a long step must not count for more than a sample could.
+  void shorten(Index row) { Z.row(row) /= std::max(1.0, Z.row(row).norm() / (chi + 1)); }
 
   void follow_ranks(const Ranking& ranking, bool to_newton_point) {
     rank_step.compute(Z, ranking);
     if (to_newton_point) {
-      move_mean(Y.row(0));
+      move_mean(Y.row(chosen.best(ranking)));
     } else {
-      move_mean(eta_m * (Bt.transpose() * rank_step.delta));
+      // Late samples lie around an earlier mean, which shortens the step by itself.
+      move_mean((late ? 1 : eta_m) * (Bt.transpose() * rank_step.delta));
     }
     sigma *= std::exp(rank_step.log_size);
     shaped.resize(lambda + 1, d);
@@ -200,7 +237,7 @@ class ArchiveNes final : public SteppingStrategy {
     // plain slope all of them are rounding error.
     const double typical = h.mean() + 0.002 * g.norm() / chi;
     const Array<double> logs = (h.array() / typical + 1.015 - share).log();
-    return (-0.3 * a * share * (logs - logs.mean())).exp();
+    return (-(steps > 1 ? 0.5 : 0.3) * a * share * (logs - logs.mean())).exp();
   }
 
   /// Moves the distribution with trust `a`, and places the next Newton point.
@@ -221,7 +258,8 @@ class ArchiveNes final : public SteppingStrategy {
     const Vector centre =
         (trust.near_failures() ? 0 : a) * trust_region_step(g, h, 0.7 * chi, short_of_bounds);
     const Array<double> stretch = rounder(g, h, a);
-    const double size = trial.won ? std::pow(std::clamp(trial.length, 0.06, 1.4), 0.3 * a) : 1;
+    const double size =
+        trial.won ? std::pow(std::clamp(trial.length, 0.06, 1.4), (steps > 1 ? 0.6 : 0.3) * a) : 1;
 
     const Array<double> T = size * stretch;
     const Array<double> offset = bounded * centre;
@@ -256,12 +294,19 @@ class ArchiveNes final : public SteppingStrategy {
   bool has_newton = false;
   Array<double> newton_x;
   Vector newton_z;
+  /// How many rows are variations of it, itself included.
+  Index steps = 1;
+
+  // Of the prepared generation.
+  ChosenRows chosen;
+  /// Some row, and the first, is a point that an earlier generation drew.
+  bool late = false, first_replaced = false;
+  /// The earlier merit of the first row, if that is a repeat.
+  double twin_merit = HUGE_VAL;
 
   ArchiveModel model;
   ExponentialStep exponential;
   Matrix shaped, positions, points, inverse;
-  /// replace() has computed `inverse` for the prepared generation.
-  bool has_inverse = false;
 };
 
 }  // namespace

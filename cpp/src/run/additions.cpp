@@ -67,8 +67,9 @@ void Additions::teach() {
 
   const bool first = run_.budget_.evaluations() == 0 && !run_.trials_.have_begun();
   const bool leads = !run_.answer_->is_average() && !run_.answer_->kept().beats(quality(ranked[0]));
-  if (!run_.problem_.distribution && planner.verdict() == Verdict::none &&
-      (first ? leads || run_.answer_->is_average() : leads && is_remote(ranked[0]))) {
+  const bool starts = !run_.problem_.distribution && planner.verdict() == Verdict::none &&
+                      (first || (leads && is_remote(ranked[0])));
+  if (starts) {
     run_.drop_single_points();
     const std::vector<double> spread = spread_of(ranked);
     planner.start_at({.point = ranked[0].x, .spread = spread});
@@ -79,6 +80,7 @@ void Additions::teach() {
     outcome.record(0, ticket.reading());
     planner.search().adopt(ticket.x, outcome);
   }
+  planner.search().sampler().take_in(starts);
 }
 
 void Additions::visit(StateVisitor& visitor) {

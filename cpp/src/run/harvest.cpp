@@ -21,7 +21,9 @@ bool Harvest::pooled() const {
 
 Index Harvest::crowd(Index breadth) const {
   // One generation ahead must keep the workers busy until the slowest row is in.
-  return pooled() || breadth == 1 ? breadth : 2 * breadth;
+  if (!pooled()) return breadth == 1 ? 1 : 2 * breadth;
+  // Fresh model steps gain more than late samples lose.
+  return recipe_.suits_a_model() ? std::max<Index>(breadth / 4, 1) : breadth;
 }
 
 void Harvest::catch_up() {

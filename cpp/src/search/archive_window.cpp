@@ -48,6 +48,7 @@ void ArchiveWindow::show(Lagrangian& merit, Index added) {
   view_ = {.size = archive_.size(),
            .fresh = std::min(fresh_, archive_.size()),
            .added = added,
+           .crowded = recipe_.crowd > 1 && !problem.options.popsize && recipe_.suits_a_model(),
            .points = archive_.points().data(),
            .merits = merit.merits(archive_).data(),
            .values = archive_.values().data(),

@@ -191,6 +191,11 @@ void Sampler::observe(bool failed) {
   survey();
 }
 
+void Sampler::take_in(bool at_start) {
+  if (strategy_) strategy_->take_in(at_start);
+  survey();
+}
+
 void Sampler::stretch(double factor) {
   if (strategy_) strategy_->stretch(0, space_.dimension(), factor);
   survey();

@@ -66,6 +66,7 @@ class Sampler final : public PointSource {
   bool update(Index generation, const Ranking& ranking);
   Proposal propose(double incumbent, double* position);
   void observe(bool failed);
+  void take_in(bool at_start);
   void stretch(double factor);
   /// Keeps the distribution.
   void resize(Index popsize, Index generation);

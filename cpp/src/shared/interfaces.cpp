@@ -13,6 +13,7 @@ Coordinates::~Coordinates() = default;
 Strategy::~Strategy() = default;
 Index Strategy::repeated_rows() const { return 0; }
 void Strategy::position(Index /*row*/, double* /*out*/) const {}
+void Strategy::take_in(bool /*at_start*/) {}
 Index Strategy::chosen_rows() const { return 0; }
 void Strategy::replace(Index /*row*/, const double* /*position*/, bool /*chosen*/) {}
 Proposal Strategy::propose(double /*incumbent*/, double* /*point*/) { return Proposal::generation; }

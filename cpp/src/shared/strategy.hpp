@@ -63,6 +63,8 @@ struct ArchiveView {
   Index fresh = 0;
   /// During Strategy::update: how many of the last rows come from that generation.
   Index added = 0;
+  /// The population is there to fill workers, and the values suit a model.
+  bool crowded = false;
   /// One row for each, unfolded. An integer is where it was evaluated, not where it was drawn.
   const double* points = nullptr;
   /// What the search minimises, with the present weights of the constraints. They are finite.
@@ -157,6 +159,9 @@ class Strategy {
   virtual Index repeated_rows() const;
   /// A row of the prepared generation, unfolded.
   virtual void position(Index row, double* out) const;
+
+  /// The archive has got rows from outside; `at_start`, the search has no others.
+  virtual void take_in(bool at_start);
 
   // For a method with Plan::takes_points.
 

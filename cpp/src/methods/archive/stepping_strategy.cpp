@@ -38,8 +38,7 @@ Proposal SteppingStrategy::propose(double incumbent, double* point) {
   }
   if (phase_ == Phase::generations) {
     if (real(wins_) <= least_wins * real(Index{1} << stalls_)) return Proposal::generation;
-    give_ellipsoid(chart_at_mean(), 1);
-    stepper_.begin();
+    step_from_here(1);
     phase_ = Phase::steps;
     wins_ = 0;
   }
@@ -55,6 +54,11 @@ Proposal SteppingStrategy::propose(double incumbent, double* point) {
   if (archive.fresh > 0) take_ellipsoid();
   stepped();
   return proposal;
+}
+
+void SteppingStrategy::step_from_here(double reach) {
+  give_ellipsoid(chart_at_mean(), reach);
+  stepper_.begin();
 }
 
 void SteppingStrategy::observe(bool failed) {

@@ -29,6 +29,8 @@ class SteppingStrategy : public DenseStrategy {
   /// It is unfolded, and relative to the mean.
   bool step_on_outputs(double reach, Array<double>& step);
   Chart chart_at_mean() const;
+  /// The next step has the distribution's ellipsoid, of this many typical lengths.
+  void step_from_here(double reach);
 
   const ArchiveView& archive;
   const double chi;
