@@ -3,7 +3,7 @@
 import pytest
 
 DENSE = ["search-gradient", "nes", "enes", "xnes", "fmnes", "archive-nes"]
-LINEAR = ["snes", "r1nes", "crfmnes", "pgpe", "openai-es"]
+LINEAR = ["snes", "r1nes", "crfmnes", "pgpe", "openai-es", "lm-nes"]
 ALL = DENSE + LINEAR
 
 every_method = pytest.mark.parametrize("method", ALL)

@@ -249,7 +249,7 @@ def test_a_spoiled_archive_only_costs_time(checkpoint, name):
         (1, {}, "archive-nes"),
         (100, {}, "archive-nes"),
         (5, {"noisy": True}, "archive-nes"),
-        (101, {}, "crfmnes"),
+        (101, {}, "lm-nes"),
         (5, {"dtype": "float32"}, "crfmnes"),
         (101, {"popsize": 7}, "snes"),
     ],

@@ -131,6 +131,8 @@ def test_tied_samples_share_their_utility(method):
     means = []
     for nudge in (-1e-9, 0, 1e-9):
         optimizer = natevo.Optimizer(X0, 1.0, method=method, popsize=8, seed=1)
+        if method == "lm-nes":  # it turns to the ranks at a failed evaluation
+            advance(optimizer, lambda X: [np.inf, *range(7)], 1)
         optimizer.ask()
         optimizer.tell([0, 5, nudge, 6, 1, 7, 2, 8])
         means.append(optimizer.mean)

@@ -62,7 +62,7 @@ def test_running_on_past_convergence_in_float32(method):
 @every_method
 @pytest.mark.parametrize("d", [1, 2])
 def test_one_or_two_variables(method, d):
-    if d == 1 and method in ("fmnes", "r1nes", "crfmnes"):
+    if d == 1 and method in ("fmnes", "r1nes", "crfmnes", "lm-nes"):
         with pytest.raises(ValueError, match='use "xnes"'):
             solve(sphere, [3.0], method=method)
     else:

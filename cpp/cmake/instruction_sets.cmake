@@ -60,7 +60,7 @@ endfunction()
 natevo_group(kernels "kernels/")
 natevo_group(algebra "kernels/(cholesky|fisher|inverse|product|spectrum)")
 natevo_group(methods "methods/(base/)?")
-natevo_group(linear "methods/(base/(gaussian|linear)_|crfmnes|pgpe|r1nes|snes)")
+natevo_group(linear "methods/(base/(gaussian|linear)_|crfmnes|lm_nes|pgpe|r1nes|snes|sweep/)")
 natevo_group(archive "methods/archive/?")
 
 # Ninja starts a job for each core, however little memory there is. Run one for about each 2 GB.

@@ -129,6 +129,17 @@ class CRFMNES(Method):
 
 
 @dataclass(frozen=True)
+class LMNES(Method):
+    """CR-FM-NES that measures its first scale, and takes quasi-Newton steps while they work.
+
+    `model=False` leaves only the first scale and the rank-based step.
+    """
+
+    name = "lm-nes"
+    model: bool = True
+
+
+@dataclass(frozen=True)
 class PGPE(Method):
     """Policy gradients with parameter-based exploration.
 

@@ -43,7 +43,7 @@ inline std::vector<natevo::Method> all_methods() {
 }
 
 inline std::vector<natevo::Method> float32_methods() {
-  return {"snes", "r1nes", "crfmnes", "pgpe", "openai-es"};
+  return {"snes", "r1nes", "crfmnes", "pgpe", "openai-es", "lm-nes"};
 }
 
 inline std::vector<natevo::Variable> mixed_variables() {

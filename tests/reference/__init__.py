@@ -15,6 +15,7 @@ from .archive import ArchiveNES
 from .crfmnes import CRFMNES
 from .enes import ENES
 from .fmnes import FMNES
+from .lm_nes import LMNES
 from .nes import NES, LiteralNES, NESDual
 from .pgpe import PGPE, OpenAIES
 from .r1nes import R1NES
@@ -26,6 +27,7 @@ __all__ = [
     "CRFMNES",
     "ENES",
     "FMNES",
+    "LMNES",
     "NES",
     "PGPE",
     "R1NES",

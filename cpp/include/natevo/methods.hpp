@@ -178,8 +178,18 @@ struct OpenAIES {
   }
 };
 
+/// Limited-memory NES: CR-FM-NES that measures its first scale, and takes quasi-Newton steps for as
+/// long as the values bear them out.
+struct LMNES {
+  static constexpr std::string_view name = "lm-nes";
+  /// False leaves only the first scale and the rank-based step.
+  bool model = true;
+
+  void fields(auto&& visit) { visit("model", model); }
+};
+
 using Settings = std::variant<Auto, SearchGradient, NES, ENES, XNES, FMNES, ArchiveNES, SNES, R1NES,
-                              CRFMNES, PGPE, OpenAIES>;
+                              CRFMNES, PGPE, OpenAIES, LMNES>;
 
 /// A method with its settings: `options.method = "xnes"` or `= natevo::XNES{.mirrored = true}`.
 struct Method {

@@ -15,6 +15,7 @@ Plan plan(const ArchiveNES& settings, Index d);
 Plan plan(const SNES& settings, Index d);
 Plan plan(const R1NES& settings, Index d);
 Plan plan(const CRFMNES& settings, Index d);
+Plan plan(const LMNES& settings, Index d);
 Plan plan(const PGPE& settings, Index d);
 Plan plan(const OpenAIES& settings, Index d);
 

@@ -73,7 +73,11 @@ Method choose_method(const Problem& problem, const Space& space) {
   const bool modelled = problem.constrained() || problem.outputs.residual_count() > 0;
   if (problem.single_precision() || d > (modelled ? 300 : 100)) {
     const bool roomy = d <= 1'000'000;
-    return in_pairs && roomy ? Method(CRFMNES{}) : Method(SNES{});
+    if (!in_pairs || !roomy) return SNES{};
+    // Merits change with their multipliers, and discrete variables have no slopes.
+    const bool plain =
+        !problem.constrained() && space.integers().empty() && space.choices().empty();
+    return plain && d > 100 ? Method(LMNES{}) : Method(CRFMNES{});
   }
   return ArchiveNES{};
 }
@@ -96,8 +100,8 @@ Plan checked_plan(const Method& method, const Problem& problem, const Space& spa
     }
     if (problem.single_precision() && !plan.linear) {
       reject("dtype is float32, but ", name,
-             " needs float64; \"snes\", \"crfmnes\", \"r1nes\", \"pgpe\" and \"openai-es\" take "
-             "float32");
+             " needs float64; \"lm-nes\", \"snes\", \"crfmnes\", \"r1nes\", \"pgpe\" and "
+             "\"openai-es\" take float32");
     }
   }
   if (plan.objection != nullptr) reject(plan.objection);
