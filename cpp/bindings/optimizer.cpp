@@ -124,6 +124,7 @@ void bind_optimizer(py::module_& module) {
                  Optimizer::load(path, to_distribution(family).get()));
            }),
            py::kw_only(), "path"_a, "family"_a)
+      .def_readwrite("_decoded", &SharedOptimizer::decoded)
       .def("_ask", &SharedOptimizer::ask)
       .def("_tell",
            [](SharedOptimizer& self, py::handle values, const Doubles& constraints) {

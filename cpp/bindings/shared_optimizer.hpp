@@ -85,8 +85,10 @@ class SharedOptimizer {
 
   /// Neither typed variables nor constraints, so that ask and tell need nothing from Python.
   bool plain() const {
-    return optimizer_.variables().empty() && optimizer_.constraint_count() == 0;
+    return !decoded && optimizer_.variables().empty() && optimizer_.constraint_count() == 0;
   }
+  /// Python turns the rows into another form. Set before the optimiser is shared.
+  bool decoded = false;
 
  private:
   py::object rows(std::size_t start, std::optional<std::size_t> stop, py::handle out) {

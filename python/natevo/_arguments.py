@@ -5,7 +5,7 @@ Only types and shapes are checked here. The rules about values are the C++ libra
 
 import datetime
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,10 +18,12 @@ from ._constraints import Constraints, listed
 from ._convert import flag, is_float32, real, reject, seed_number, vector, whole
 from ._distribution import Adapter, Distribution, is_distribution
 from ._known import as_pair, clean_known
+from ._layout import Layout, has_layout
 from ._methods import Method
-from ._variables import Decoder, Variable, describe
+from ._variables import Decoder, describe
 
-Start = ArrayLike | Mapping[str, Variable] | Distribution
+Start = ArrayLike | Mapping[Any, Any] | Sequence[Any] | Distribution
+Spread = ArrayLike | Mapping[Any, Any] | Sequence[Any] | None
 
 
 def _method(given: Any) -> str | Method:
@@ -100,6 +102,8 @@ class Problem(NamedTuple):
 
 
 def clean_start(x0: Any) -> tuple[Any, Decoder | None]:
+    if not is_distribution(x0) and has_layout(x0):
+        return Layout.read(x0)
     if isinstance(x0, Mapping):
         return describe(x0), Decoder.of(x0)
     return (Adapter(x0) if is_distribution(x0) else vector("x0", x0)), None
@@ -115,6 +119,9 @@ def clean_problem(
         del given["restarts"]
     if isinstance(given["max_evals"], float) and given["max_evals"] == math.inf:
         del given["max_evals"]
+    layout = decoder if isinstance(decoder, Layout) else None
+    if layout and given["sigma0"] is not None:
+        given["sigma0"] = layout.sigma0(given["sigma0"])
     if decoder and isinstance(given["sigma0"], Mapping):
         if set(given["sigma0"]) != set(decoder.names):
             reject("sigma0", given["sigma0"], "a dict with the same keys as x0")
@@ -123,12 +130,16 @@ def clean_problem(
     options = {"method": "auto"} | {
         name: _CLEANERS[name](name, value) for name, value in given.items() if value is not None
     }
-    if bounds is not None:
+    if layout and bounds is not None:
+        options["bounds"] = layout.bounds(bounds, start)
+    elif bounds is not None:
         options["bounds"] = clean_bounds(bounds, start if isinstance(start, np.ndarray) else None)
     if len(options.get("sigma0", [1])) == 0:
         reject("sigma0", given["sigma0"], "a number, or one for each variable")
     if is_float32(dtype):
         options["float32"] = True
+    if layout and "sigma0" not in options:
+        options |= layout.scale_of_zeros(start, options)
     functions = None
     if parts := listed(constraints):
         # A first optimiser checks the arguments, and gives a start that is within the bounds.

@@ -107,7 +107,7 @@ class Constraints:
         self.coefficients: Floats = np.vstack(coefficients)
 
     def _values(self, function: Callable[..., Any], part: _Part, row: NDArray[Any]) -> list[float]:
-        given = function(self._decoder(row) if self._decoder else row.copy(), *part.args)
+        given = function(self._decoder(row.copy()) if self._decoder else row.copy(), *part.args)
         if isinstance(given, float):
             return [given]
         if type(given) in (list, tuple) and all(isinstance(value, float) for value in given):

@@ -41,6 +41,7 @@ class Gaussian:
     def log_pdf(self, points: Floats, /) -> Floats: ...
 
 class Optimizer:
+    _decoded: bool
     @overload
     def __init__(self, start: Any, options: dict[str, Any], /) -> None: ...
     @overload

@@ -105,10 +105,9 @@ class Evaluation:
                 constraints = np.array([self.constraints(row) for row in rows])
             if not self.vectorized:
                 x = self.point(rows[0])
-            elif self.decoder:
-                x = [self.decoder(row) for row in rows]
             else:
                 x = rows.copy() if self.catch else rows
+                x = self.decoder.many(x) if self.decoder else x
             given = self.fun(x, *self.args) if seed is None else self.fun(x, *self.args, seed=seed)
         except self.catch as error:
             if count == 1:

@@ -94,7 +94,7 @@ class Evaluations:
     @property
     def names(self) -> tuple[str, ...] | None:
         """The names of typed variables."""
-        return self._decoder.names if self._decoder else None
+        return (self._decoder.names or None) if self._decoder else None
 
     @property
     def x(self) -> Any:

@@ -1,14 +1,14 @@
 """Optimisation in one call."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, Literal
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 
 from . import _core
-from ._arguments import Start, clean_problem, clean_timeout
+from ._arguments import Spread, Start, clean_problem, clean_timeout
 from ._convert import flag, reject
 from ._distribution import Adapter
 from ._evaluation import Evaluation, clean_catch, name_the_point
@@ -23,7 +23,7 @@ from ._workers import clean_workers, drive, hire
 def minimize(
     fun: Any,
     x0: Start,
-    sigma0: ArrayLike | Mapping[str, float] | None = None,
+    sigma0: Spread = None,
     *,
     method: str | Method = "auto",
     args: Any = (),
@@ -70,9 +70,11 @@ def minimize(
         fun: `fun(x, *args)` gives one number or an `Outcome`. NaN or +inf marks a failed
             evaluation. It may be compiled: a ctypes function, Numba `cfunc` or `LowLevelCallable`
             with the signature `double (int n, double *x)`.
-        x0: A vector, a dict of `Real`, `Integer` and `Choice`, or a distribution.
-        sigma0: The first standard deviation, for all variables or for each. Left out, it is a
-            quarter of a bounded variable's range, else half the size of its start, else 1.
+        x0: An array of any shape; dicts, lists and tuples of arrays and numbers; a dict of `Real`,
+            `Integer` and `Choice`; or a distribution. `fun` receives the same form.
+        sigma0: The first standard deviation, for all variables, for each, or for each part of
+            `x0`. Left out, it is a quarter of a bounded variable's range, else half the size of its
+            start, else 1.
         method: A name such as "xnes", or settings such as `XNES(mirrored=True)`.
         args: Further arguments for `fun`.
         bounds: A (low, high) pair for each variable, one pair for all, (lows, highs) or a SciPy
@@ -95,7 +97,8 @@ def minimize(
         pass_seed: Calls `fun(x, *args, seed=...)` with a seed for its own random numbers. A
             generation shares one, and each final repeat has a fresh one. It implies `noisy`.
         seed: Repeats a run. Left out, one is drawn, and reported as `result.seed`.
-        vectorized: `fun` takes an (n, d) array, or a list of dicts, and gives n numbers.
+        vectorized: `fun` takes an (n, d) array, a list of dicts of typed variables, or `x0`'s form
+            with a leading axis on each array, and gives n numbers.
         workers: A number of processes (-1: all cores), an `Executor`, a Dask client or a map-like
             callable. A compiled objective gets threads in place of processes.
         asynchronous: A free worker gets a new point at once, and waits for no other. The result
@@ -211,9 +214,7 @@ def minimize(
     return result()
 
 
-def maximize(
-    fun: Any, x0: Start, sigma0: ArrayLike | Mapping[str, float] | None = None, **options: Any
-) -> Result:
+def maximize(fun: Any, x0: Start, sigma0: Spread = None, **options: Any) -> Result:
     """Finds the point where `fun` is greatest. It takes the arguments of `minimize`.
 
     Every reported value keeps the sign of `fun`, and NaN or -inf marks a failed evaluation.
@@ -224,9 +225,7 @@ def maximize(
     return minimize(fun, x0, sigma0, maximize=True, **options)
 
 
-def least_squares(
-    fun: Any, x0: Start, sigma0: ArrayLike | Mapping[str, float] | None = None, **options: Any
-) -> Result:
+def least_squares(fun: Any, x0: Start, sigma0: Spread = None, **options: Any) -> Result:
     """Finds the point where the sum of the squares of `fun` is least. It takes the arguments of
     `minimize`, and needs far fewer evaluations than that would with the sum alone.
 

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._arguments import Start, clean_path, clean_problem, clean_start
+from ._arguments import Spread, Start, clean_path, clean_problem, clean_start
 from ._constraints import Constraints, listed
 from ._convert import Floats, array, whole
 from ._distribution import Adapter
 from ._known import clean_known, clean_point
+from ._layout import Layout
 from ._methods import Method
 from ._result import Result, make_result
 from ._trial import Trial
@@ -52,7 +53,7 @@ class Optimizer(_core.Optimizer):
     def __init__(
         self,
         x0: Start,
-        sigma0: ArrayLike | Mapping[str, float] | None = None,
+        sigma0: Spread = None,
         *,
         method: str | Method = "auto",
         maximize: bool = False,
@@ -109,6 +110,7 @@ class Optimizer(_core.Optimizer):
             problem.options["constraints"] = np.repeat([[0.0, np.inf], [0.0, 0.0]], counts, axis=0)
         super().__init__(problem.start, problem.options)
         self._decoder, self._constraints = problem.decoder, problem.constraints
+        self._decoded = self._decoder is not None
         self._family = problem.start.clone() if isinstance(problem.start, Adapter) else None
 
     @property
@@ -124,11 +126,7 @@ class Optimizer(_core.Optimizer):
     @property
     def std(self) -> Any:
         """The standard deviation of each variable; for a Choice, the chance of another pick."""
-        return (
-            dict(zip(self._decoder.names, self._std().tolist(), strict=True))
-            if self._decoder
-            else self._std()
-        )
+        return self._decoder.spreads(self._std()) if self._decoder else self._std()
 
     def suggest(self) -> Trial:
         """One more point, however many are out. Threads may share the optimiser."""
@@ -204,25 +202,29 @@ class Optimizer(_core.Optimizer):
     ) -> "Optimizer":
         """Reads what `save` or `minimize(checkpoint=...)` wrote.
 
-        A checkpoint holds no code. Pass `x0` again if it was a distribution or had choices that
-        are not literals, and `constraints` if `tell` is to evaluate them.
+        A checkpoint holds no code. Pass `x0` again if it was a distribution, was not flat, or
+        had choices that are not literals, and `constraints` if `tell` is to evaluate them.
         """
         start, decoder = clean_start([] if x0 is None else x0)
         self = cls.__new__(cls)
         self._family = start.clone() if isinstance(start, Adapter) else None
         _core.Optimizer.__init__(self, path=clean_path(path), family=self._family)
         saved = self._variables()
-        if decoder and saved != [
+        if isinstance(decoder, Layout):
+            if saved or decoder.size != len(self._mean()):
+                raise _core.CheckpointError(f"cannot load {path}: its size is not that of x0")
+        elif decoder and saved != [
             (name, rest[0] if kind == "choice" else kind) for name, kind, *rest in start
         ]:
             raise _core.CheckpointError(f"cannot load {path}: its variables are not those of x0")
         self._decoder = decoder or (Decoder.of_checkpoint(saved) if saved else None)
+        self._decoded = self._decoder is not None
         parts = listed(constraints)
         self._constraints = Constraints(parts, self._decoder, self._mean()) if parts else None
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (type(self), self._serialize(), self._family), vars(self)
+        return _restore, (type(self), self._serialize(), self._family, self._decoded), vars(self)
 
     def __repr__(self) -> str:
         return f"Optimizer(method={self.method!r}, popsize={self.popsize}, stop={self.stop})"
@@ -287,7 +289,10 @@ def _identity(trial: Trial | int) -> tuple[int, int | None]:
     return whole("trial", trial, -(2**63), 2**63 - 1), None
 
 
-def _restore(cls: type[Optimizer], state: bytes, family: Adapter | None) -> Optimizer:
+def _restore(
+    cls: type[Optimizer], state: bytes, family: Adapter | None, decoded: bool = False
+) -> Optimizer:
     self = cls.__new__(cls)
     _core.Optimizer.__init__(self, state=state, family=family)
+    self._decoded = decoded
     return self

@@ -135,7 +135,7 @@ _STATUSES = {status.value: status for status in Status}
 
 def make_result(fields: dict[str, Any], decoder: Decoder | None) -> Result:
     """From the fields that the extension reports, which it takes over."""
-    names, choices = (decoder.names, _choice_labels(decoder)) if decoder else (None, {})
+    names, choices = (decoder.names or None, _choice_labels(decoder)) if decoder else (None, {})
     fields["history"] = History(**fields["history"], names=names, choices=choices)
     fields["evaluations"] = Evaluations(fields["evaluations"], decoder)
     fields["status"] = _STATUSES[fields["status"]]
@@ -143,5 +143,5 @@ def make_result(fields: dict[str, Any], decoder: Decoder | None) -> Result:
         if decoder and fields[name] is not None:
             fields[name] = decoder(fields[name])
     if decoder and fields["stderr"] is not None:
-        fields["stderr"] = dict(zip(decoder.names, fields["stderr"].tolist(), strict=True))
+        fields["stderr"] = decoder.spreads(fields["stderr"])
     return Result(**fields)

@@ -179,7 +179,14 @@ class Decoder:
     def is_choice(self, name: str) -> bool:
         return name in self._choices
 
-    def __call__(self, row: NDArray[Any]) -> dict[str, Any]:
+    def many(self, rows: NDArray[Any]) -> Any:
+        """What a vectorised objective receives."""
+        return [self(row) for row in rows]
+
+    def spreads(self, row: NDArray[Any]) -> Any:
+        return dict(zip(self.names, row.tolist(), strict=True))
+
+    def __call__(self, row: NDArray[Any]) -> Any:
         point = dict(zip(self.names, row.tolist(), strict=True))
         for name in self._integers:
             point[name] = int(point[name])
