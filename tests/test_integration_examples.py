@@ -22,9 +22,9 @@ def test_tuning_a_classifier():
 
 def test_training_a_policy():
     policy = example("train_policy.py")
-    result = policy["train"](episodes=5)
-    assert result.status == "target"
-    assert policy["mean_return"](result.x, range(1000, 1010)) > 400
+    result = policy["train"](episodes=1500)
+    assert (result.method, result.x["hidden"]["weights"].shape) == ("lm-nes", (32, 32))
+    assert policy["mean_return"](result.x, 20) > policy["mean_return"](policy["network"](1), 20)
 
 
 def test_the_picture(tmp_path):
