@@ -239,3 +239,75 @@ def test_it_goes_on_after_the_end():
         optimizer.observe(trial, bowl(trial.x))
     assert optimizer.result.nfev == 2000
     assert optimizer.result.fun < 1e-12
+
+
+@pytest.mark.parametrize("workers", [1, 4])
+def test_it_ends_although_all_points_beyond_the_minimum_are_cancelled(workers):
+    optimizer = Optimizer(X0, 1.0, seed=1)
+    for _ in range(20_000 // workers):
+        for trial in [optimizer.suggest() for _ in range(workers)]:
+            if trial.x[0] < 1:
+                optimizer.cancel(trial)
+            else:
+                optimizer.observe(trial, bowl(trial.x))
+        if optimizer.stop:
+            break
+    assert optimizer.stop
+    assert optimizer.result.fun < 1e-10
+
+
+@pytest.mark.parametrize("how", ["observe", "add"])
+def test_a_better_point_after_the_end_lets_the_search_go_on(how):
+    def wells(x):
+        return min(bowl(x), bowl(x - 50) - 1)
+
+    optimizer, far = Optimizer(X0, 1.0, seed=1), np.full(4, 51.1)
+    late = [optimizer.suggest(), optimizer.suggest()][1]
+    assert run_on_workers(optimizer, wells, 1, 10_000).success
+    if how == "add":
+        optimizer.add([far], [wells(far)])
+    else:
+        optimizer.observe(late, wells(far), x=far)
+    assert not optimizer.stop
+    result = run_on_workers(optimizer, wells, 1, 10_000)
+    assert result.success
+    np.testing.assert_allclose(result.x, 51, atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_calls_at_random_keep_the_answer_true_and_the_checkpoint_whole(seed):
+    rng = np.random.default_rng(seed)
+    constrained = seed % 4 == 3
+
+    def fun(x):
+        value = math.nan if x[1] > 3 else bowl(x)
+        return Outcome(value, inequalities=[x[0] - 2]) if constrained else value
+
+    method = ["auto", "auto", "snes"][seed % 3]
+    optimizer = Optimizer([3.0, -2.0], method=method, seed=seed, bounds=(-4, 4), restarts=seed % 2)
+    most, count = rng.integers(1, 12), 0
+    for action in rng.random(2500):
+        pending = optimizer.pending
+        trial = pending[rng.integers(len(pending))] if pending else None
+        if action < 0.01:
+            optimizer = pickle.loads(pickle.dumps(optimizer))
+        elif action < 0.02:
+            points = rng.uniform(-5, 5, (3, 2))
+            optimizer.add(points, [fun(x) for x in points])
+        elif action < 0.025:
+            points = optimizer.ask()
+            optimizer.tell([fun(x) for x in points])
+            count += len(points)
+        elif len(pending) < most:
+            optimizer.suggest()
+        elif action < 0.06:
+            optimizer.cancel(trial)
+        else:
+            x = trial.x * 0.99 if action < 0.08 else trial.x
+            optimizer.observe(trial, fun(x), x=x)
+            count += 1
+        if optimizer.stop:
+            break
+    result = optimizer.result
+    assert (result.nfev, result.fun) == (count, bowl(result.x))
+    assert result.fun - constrained < (1e-6 if result.success else 1e-2)

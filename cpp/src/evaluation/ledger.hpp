@@ -60,6 +60,8 @@ class Ledger {
   }
   /// Takes the outcome of a row of work(), and charges it to the budget.
   void record(Index row, const Reading& reading);
+  /// A row of work() counts as failed, although it was not evaluated.
+  void give_up(Index row) { (has_extra() ? extra_ : generation_).record(row, {std::nan("")}); }
   /// Outcomes::widen.
   void widen();
 

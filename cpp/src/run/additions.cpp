@@ -17,6 +17,7 @@ void Additions::add(MatrixView points, std::span<const Outcome> outcomes, Matrix
     ticket.take_outcome(run_.problem_, outcomes[row], constraints[row]);
     if (run_.offer(ticket).quality(0).exists()) waiting_.push_back(std::move(ticket));
   }
+  run_.planner_.resume_if_beaten();
 }
 
 bool Additions::is_remote(const Ticket& ticket) const {
@@ -53,8 +54,8 @@ std::vector<double> Additions::spread_of(std::span<const Ticket> ranked) const {
 
 void Additions::teach() {
   Planner& planner = run_.planner_;
-  if (run_.ledger_.generation_is_out() || (run_.ledger_.has_extra() && !planner.is_opening()))
-    return;
+  const bool step_is_out = run_.ledger_.has_extra() && !planner.is_opening();
+  if (run_.ledger_.generation_is_out() || step_is_out || planner.is_probing()) return;
   std::vector<Ticket> ranked = std::exchange(waiting_, {});
   Outcomes outcome(run_.problem_);
   outcome.reset(1);

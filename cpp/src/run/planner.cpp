@@ -57,7 +57,8 @@ void Planner::widen() {
   ledger_.widen();
   archive_.clear();
   // Points that are out tie the run to the search that drew them.
-  const bool free = opening_.wants_point() && ledger_.generation_number() == 0;
+  const bool untouched = budget_.evaluations() == 0 && !ledger_.generation_is_out();
+  const bool free = (opening_.wants_point() || untouched) && ledger_.generation_number() == 0;
   recipe_.choose(free ? Method() : recipe_.method);
   if (free) return start_search(recipe_.plan.popsize, {problem_.x0});
   search_->widen();
@@ -277,6 +278,19 @@ void Planner::restart_if_allowed() {
   verdict_ = Verdict::none;
   incumbent_ = answer_.kept().feasible ? answer_.kept().value : HUGE_VAL;
   answer_.search_restarted();
+}
+
+void Planner::start_at(const Origin& origin) {
+  check_.abandon();
+  start_search(popsize(), origin);
+}
+
+void Planner::resume_if_beaten() {
+  if (verdict_ != Verdict::converged || answer_.is_average() || problem_.distribution ||
+      !answer_.kept().feasible || answer_.confirmed(*search_) || ledger_.generation_is_out())
+    return;
+  verdict_ = Verdict::none;
+  start_at({.point = answer_.kept_point(), .width = small_search_width});
 }
 
 void Planner::retry_if_all_failed() {

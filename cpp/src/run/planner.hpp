@@ -60,10 +60,10 @@ class Planner {
   void restart_if_allowed();
   /// Whatever made every evaluation fail may have been mended since the run ended.
   void retry_if_all_failed();
-  void start_at(const Origin& origin) {
-    check_.abandon();
-    start_search(popsize(), origin);
-  }
+  /// In place of the present search, and of any check.
+  void start_at(const Origin& origin);
+  /// A point from outside the search may beat the minimum at which the run has converged.
+  void resume_if_beaten();
   /// Sets Recipe::crowd, and resizes the population to suit. None of it may be out.
   void fit_population(Index crowd);
   void start_afresh(Index popsize) { start_search(popsize, {problem_.x0}); }

@@ -163,6 +163,7 @@ bool Trials::observe(Index id, const Outcome& outcome, std::span<const double> c
     log(quality);
     if (ticket.kind != Ticket::Kind::work && !is_held_up()) harvest_.gather(std::move(ticket));
   }
+  run_.planner_.resume_if_beaten();
   stepped = step() || stepped;
   run_.budget_.check_time();
   return stepped;
@@ -170,18 +171,27 @@ bool Trials::observe(Index id, const Outcome& outcome, std::span<const double> c
 
 void Trials::cancel(Index id) {
   const Ticket ticket = take(id);
-  // It would only be suggested again.
-  if (still_wanted(ticket) && !is_held_up()) {
-    if (run_.planner_.wants_step()) breadth_.note_load(2);
-    run_.drop_single_points();
-  }
+  if (still_wanted(ticket)) do_without(ticket.row);
   step();
+}
+
+void Trials::do_without(Index row) {
+  if (!is_held_up()) {
+    // It would only be suggested again.
+    if (run_.planner_.wants_step()) breadth_.note_load(2);
+    return run_.drop_single_points();
+  }
+  // The first time may be chance. The second shows a point that the caller will not evaluate.
+  if (std::ranges::find(cancelled_, row) == cancelled_.end()) return cancelled_.push_back(row);
+  run_.ledger_.give_up(row);
+  if (run_.ledger_.work().complete()) finish_work();
 }
 
 bool Trials::finish_work(std::span<const double> point) {
   for (Ticket& ticket : pending_) {
     if (ticket.kind == Ticket::Kind::work) ticket.kind = Ticket::Kind::spare;
   }
+  cancelled_.clear();
   if (is_held_up()) harvest_.clear();
   return run_.finish_work(point);
 }
@@ -225,6 +235,7 @@ void Trials::visit(StateVisitor& visitor) {
       std::ranges::adjacent_find(pending_, std::greater_equal(), &Ticket::id) == pending_.end() &&
           (pending_.empty() || pending_.back().id < next_id_),
       "trials/pending/ids");
+  visit_sized(visitor, "cancelled_rows", cancelled_);
   visit_part(visitor, "breadth", breadth_);
   visit_part(visitor, "harvest", harvest_);
 }

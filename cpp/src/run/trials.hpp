@@ -53,7 +53,8 @@ class Trials {
   bool still_wanted(const Ticket& ticket) const;
   void draw(Ticket& ticket);
   Ticket take(Index id);
-  bool finish_row(Ticket& ticket, const Outcome& outcome, std::span<const double> constraints);
+  /// A row of the work has been cancelled.
+  void do_without(Index row);
   bool finish_work(std::span<const double> point = {});
   /// Steps for as long as there are whole generations. Returns whether there was one.
   bool step();
@@ -64,6 +65,8 @@ class Trials {
   std::optional<Index> workers_;
   std::vector<Ticket> pending_;
   Index next_id_ = 0;
+  /// The rows of the present work that have been cancelled once.
+  std::vector<std::int64_t> cancelled_;
 };
 
 }  // namespace natevo::detail

@@ -50,8 +50,9 @@ bool Trust::wants_repeat() const {
 }
 
 void Trust::note_repeat(bool same_value) {
-  ++repeats_;
-  noisy_ = !same_value;
+  // With workers, repeats may still come back when no more are wanted.
+  repeats_ = std::min(repeats_ + 1, most_repeats);
+  noisy_ = noisy_ || !same_value;
 }
 
 bool Trust::function_is_rugged() const {
