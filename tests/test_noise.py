@@ -147,7 +147,7 @@ def test_wins_and_losses():
 def test_no_noise_at_all():
     result = solve(lambda X: 1 + spheres(X))
     assert result.success
-    assert (result.fun, result.fun_error) == (pytest.approx(1, abs=1e-12), 0)
+    assert (result.fun, result.fun_error) == (pytest.approx(1, abs=1e-12), np.inf)
 
 
 def test_maximize_mirrors_minimize():

@@ -224,14 +224,14 @@ class ArchiveNES:
         useful = won or (model.tau > 0.3 and self.credit > 0.4)
         self.doubt = 0 if useful else self.doubt + 1
         self.rest = min(self.doubt // 4, 8)
-        trust = ramp(model.tau, 0.4, 0.9) * ramp(self.credit, 0.4, 0.8)
+        calm = self.generation - self.last_failure >= 10
+        trust = calm * ramp(model.tau, 0.4, 0.9) * ramp(self.credit, 0.4, 0.8)
 
         g = model.gradient(np.zeros(d))
         h, axes = np.linalg.eigh(model.hessian())
         h = np.abs(h)
         H = (axes * h) @ axes.T
-        calm = self.generation - self.last_failure >= 10
-        delta = calm * trust * trust_region_step(g, H, 0.7 * self.chi)
+        delta = trust * trust_region_step(g, H, 0.7 * self.chi)
         share = min(1, n / self.terms)
         logs = np.log(h / (h.mean() + 0.002 * np.linalg.norm(g) / self.chi) + 1.015 - share)
         exponents = -0.3 * trust * share * (logs - logs.mean())

@@ -26,10 +26,10 @@ class Check {
     return !problem.options.noisy && !problem.distribution;
   }
 
-  /// `search` has ended, and need not be the one that found the point.
-  void begin(const Search& search, Index generation);
+  /// `descent` is how far the values of the last search came down.
+  void begin(double descent, Index generation);
   void abandon() { stage_ = Stage::idle; }
-  bool probing() const { return stage_ == Stage::around || stage_ == Stage::halfway; }
+  bool probing() const { return stage_ == Stage::around || stage_ == Stage::line; }
   bool searching() const { return stage_ == Stage::search; }
 
   PointSource& probes() { return probes_; }
@@ -41,15 +41,20 @@ class Check {
 
   /// After Next::search: where that search starts, and its standard deviations.
   std::vector<double> start(Index generation) const;
-  std::vector<double> spreads() const { return probes_.spreads(width()); }
+  std::vector<double> spreads() const;
   double width() const;
+  /// Searches have stopped on a plain slope more than once, so their population is too small.
+  bool searches_are_weak() const { return slopes_left_ > 1; }
   /// That search has ended at `mean`, and probes follow.
   void search_ended(std::span<const double> mean);
+
+  /// If the last check has found a valley with no bottom in sight, the variables that run along it.
+  const std::vector<std::int64_t>& valley() const { return valley_; }
 
   void visit(StateVisitor& visitor);
 
  private:
-  enum class Stage : std::uint8_t { idle, around, search, halfway };
+  enum class Stage : std::uint8_t { idle, around, search, line };
 
   double slack(const Slopes::Assessment& found) const;
   Next judge_probes();
@@ -69,6 +74,9 @@ class Check {
   double slack_ = 0;
   /// The values are rounded or noisy.
   bool coarse_ = false;
+  /// Slopes::Assessment::stiff: only where a search ends can show a valley.
+  bool stiff_ = false;
+  std::vector<std::int64_t> valley_;
   /// The search goes on from a probe that gained, so it does not test the point.
   bool goes_on_ = false;
   /// Its spread, as a share of the variables' scales; 0 before the first.
@@ -77,6 +85,10 @@ class Check {
   double lowest_ = HUGE_VAL, next_lowest_ = HUGE_VAL;
   /// Searches in all, and those since the last gain that came back or that ended higher.
   Index searches_ = 0, returns_ = 0, misses_ = 0;
+  /// How often ever longer steps have gained.
+  Index slopes_left_ = 0;
+  /// The searches of the whole run that should have come back to a point, and ended elsewhere.
+  Index stalls_ = 0;
 };
 
 }  // namespace natevo::detail

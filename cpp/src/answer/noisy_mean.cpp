@@ -56,9 +56,11 @@ Estimate NoisyMean::leader() const {
 
 std::optional<Estimate> NoisyMean::repeated_estimate() const {
   if (repeated_ == Repeated::trial) return std::nullopt;
-  const Estimate repeats = ledger_.extra().average();
-  return repeats.quality.exists() && repeats.error < HUGE_VAL ? std::optional(repeats)
-                                                              : std::nullopt;
+  Estimate repeats = ledger_.extra().average();
+  if (!repeats.quality.exists() || repeats.error == HUGE_VAL) return std::nullopt;
+  // Equal repeats may all have drawn the same noise, and then are worth a single one.
+  if (repeats.error == 0) repeats.error = HUGE_VAL;
+  return repeats;
 }
 
 void NoisyMean::write_point(const Search& search, bool sample, Buffer out) const {
@@ -94,7 +96,12 @@ bool NoisyMean::reaches(double goal) const {
 }
 
 std::string_view NoisyMean::caveat() const {
-  return repeated_estimate() ? "" : "fun is the average of the samples around x, not of x itself.";
+  const std::optional<Estimate> repeats = repeated_estimate();
+  if (!repeats) return "fun is the average of the samples around x, not of x itself.";
+  return repeats->error < HUGE_VAL
+             ? ""
+             : "Every repeat at x gave the same value, so its error is unknown. Check that each "
+               "call draws new noise, or leave out noisy.";
 }
 
 bool NoisyMean::confirmed(const Search& search) const {

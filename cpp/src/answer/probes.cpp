@@ -1,6 +1,7 @@
 #include "answer/probes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -17,6 +18,8 @@ constexpr double finest_accuracy = 1e-8;
 /// With tol it is steps_per_tol * tol, up to widest_step_share.
 constexpr double step_share = 1e-5, steps_per_tol = 10, widest_step_share = 0.03;
 constexpr double jiggles_per_step = 1e3;
+constexpr Index jiggle_count = 3;
+constexpr std::array line_shares{0.5, 0.01, 0.005};
 constexpr double step_growth = 100;
 /// step > longest_step * max(scale, 1): the objective does not use this variable.
 constexpr double longest_step = 1e12;
@@ -40,8 +43,9 @@ void Probes::surround(const Answer& answer, Index generation) {
   uncertainty_.surround(answer.residuals(), first_);
   first_.insert(first_.begin(), centre.estimate.quality.value);
   slopes_.reset(space_.dimension(), first_);
-  jiggled_ = first_;
-  jiggled_.insert(jiggled_.end(), first_.begin(), first_.end());
+  jiggled_.clear();
+  for (Index k = 0; k < jiggle_count; ++k)
+    jiggled_.insert(jiggled_.end(), first_.begin(), first_.end());
   axes_.clear();
   for (Index j = 0; j < space_.dimension(); ++j)
     axes_.push_back({.step = first_step(j), .lowest = centre_value()});
@@ -54,14 +58,12 @@ void Probes::surround(const Answer& answer, Index generation) {
   varied_ = jumped_ = false;
 }
 
-void Probes::aim_halfway(std::span<const double> other) {
-  halfway_ = centre_;
-  for (Index j = 0; j < space_.dimension(); ++j) {
-    const double x = centre(j) / 2 + other[space_.variable(j)] / 2;
-    if (std::isfinite(x)) halfway_[space_.variable(j)] = space_.nearest(j, x);
-  }
-  round_ = Round::halfway;
+void Probes::aim_at(std::span<const double> other) {
+  other_.assign(other.begin(), other.end());
+  if (!std::ranges::all_of(other, [](double x) { return std::isfinite(x); })) other_ = centre_;
+  round_ = Round::line;
   done_ = 0;
+  roughness_ = 0;
 }
 
 double Probes::first_step(Index j) const {
@@ -75,10 +77,10 @@ double Probes::first_step(Index j) const {
 double Probes::jiggle(Index j) const {
   if (space_.is_integer(j)) return 0;
   const Stream stream{problem_.seed(), static_cast<std::uint64_t>(generation_), check_channel};
-  const double side = axes_[j].open_side != 0           ? axes_[j].open_side
-                      : random_uniform(stream, j) < 0.5 ? -1
-                                                        : 1;
-  return side * first_step(j) / jiggles_per_step;
+  const double u = random_uniform(stream, j) - 0.5;
+  const double side = axes_[j].open_side != 0 ? axes_[j].open_side : u;
+  // Of unequal lengths, since ridges tend to run along diagonals.
+  return std::copysign(0.5 + 2 * std::abs(u), side) * first_step(j) / jiggles_per_step;
 }
 
 double Probes::stepped(Index j, Index second) const {
@@ -93,8 +95,8 @@ double Probes::stepped(Index j, Index second) const {
 }
 
 Index Probes::round_size() const {
-  if (round_ == Round::halfway) return 1;
-  if (round_ == Round::jiggles) return 2;
+  if (round_ == Round::line) return std::ssize(line_shares);
+  if (round_ == Round::jiggles) return jiggle_count;
   Index size = 2 * std::ssize(open_);
   if (round_ == Round::longer_steps) return size;
   for (const Index i : space_.choices()) size += alternatives(problem_, i);
@@ -102,12 +104,17 @@ Index Probes::round_size() const {
 }
 
 void Probes::move(Index probe, std::span<double> point) const {
-  if (round_ == Round::jiggles || probe >= round_size()) {
+  if (round_ == Round::jiggles && probe == jiggle_count - 1) {
+    point[space_.variable(lone_)] = space_.nearest(lone_, centre(lone_) + jiggle(lone_));
+  } else if (round_ == Round::jiggles || probe >= round_size()) {
     const auto times = static_cast<double>(probe + 1);
     for (Index j = 0; j < space_.dimension(); ++j)
       point[space_.variable(j)] = space_.nearest(j, centre(j) + times * jiggle(j));
-  } else if (round_ == Round::halfway) {
-    std::ranges::copy(halfway_, point.begin());
+  } else if (round_ == Round::line) {
+    for (Index j = 0; j < space_.dimension(); ++j) {
+      const Index i = space_.variable(j);
+      point[i] = space_.nearest(j, point[i] + line_shares.at(probe) * (other_[i] - point[i]));
+    }
   } else if (probe < 2 * std::ssize(open_)) {
     const Index j = open_[probe / 2];
     point[space_.variable(j)] = stepped(j, probe % 2);
@@ -139,8 +146,10 @@ void Probes::record(const Outcomes& outcomes, Index row) {
   for (const double value : outcomes.constraints()[row]) readings.push_back(value);
   varied_ = varied_ || (quality.exists() && quality.value != centre_value());
   const Index probe = done_++;
-  if (round_ == Round::halfway) {
-    halfway_value_ = quality.feasible ? quality.value : HUGE_VAL;
+  if (round_ == Round::line) {
+    if (probe == 0) halfway_value_ = quality.feasible ? quality.value : HUGE_VAL;
+    if (probe > 0 && quality.exists())
+      roughness_ = std::max(roughness_, quality.value - centre_value());
   } else if (round_ == Round::jiggles) {
     std::ranges::copy(readings, jiggled_.begin() + probe * std::ssize(readings));
   } else if (probe < 2 * std::ssize(open_)) {
@@ -161,16 +170,22 @@ void Probes::finish_pair(Index j, Readings second, bool second_feasible) {
   Axis& axis = axes_[j];
   const Slopes::Probe a{stepped(j, 0) - centre(j), first_};
   const Slopes::Probe b{stepped(j, 1) - centre(j), second};
-  if (axis.measured == 0 && !space_.is_integer(j)) slopes_.measure(j, a, b);
+  const double change_a = std::abs(first_[0] - centre_value());
+  const double change_b = std::abs(second[0] - centre_value());
+  const Slopes::Probe& gentler = change_a < change_b ? a : b;
+  const bool wall = std::max(change_a, change_b) >
+                    wall_ratio * std::max(std::min(change_a, change_b),
+                                          faintest_change * std::abs(centre_value()));
+  if (axis.measured == 0 && !space_.is_integer(j))
+    wall ? slopes_.measure(j, gentler) : slopes_.measure(j, a, b);
   for (std::size_t k = 0; k < second.size(); ++k) {
     const double at_centre = slopes_.centre()[k];
     const double change = std::abs(first_[k] - at_centre) + std::abs(second[k] - at_centre);
     if (change > faintest_change * std::abs(at_centre)) axis.measured = 1;
   }
 
-  const double change_a = std::abs(first_[0] - centre_value());
-  const double change_b = std::abs(second[0] - centre_value());
-  const double before = std::exchange(axis.most_change, std::max(change_a, change_b));
+  const Axis before = axis;
+  axis.most_change = std::max(change_a, change_b);
   axis.least_change =
       std::min(first_feasible_ ? change_a : HUGE_VAL, second_feasible ? change_b : HUGE_VAL);
   const double lowest =
@@ -179,9 +194,7 @@ void Probes::finish_pair(Index j, Readings second, bool second_feasible) {
   axis.lowest = std::min(axis.lowest, lowest);
 
   if (round_ == Round::all_variables) {
-    const bool one_sided = a.offset * b.offset > 0;
-    if (one_sided || axis.most_change > wall_ratio * std::min(change_a, change_b))
-      axis.open_side = std::copysign(1.0, change_a < change_b ? a.offset : b.offset);
+    if (wall || a.offset * b.offset > 0) axis.open_side = std::copysign(1.0, gentler.offset);
     return;
   }
   const double faintest = std::max(faintest_change * std::abs(centre_value()), noise_);
@@ -189,12 +202,15 @@ void Probes::finish_pair(Index j, Readings second, bool second_feasible) {
     axis.reach = axis.step;
     gaining_width_ = std::max(gaining_width_, axis.step / scale(j) / 2);
   }
-  if (before > faintest || axis.most_change <= faintest) return;
-  axis.reach = std::max(axis.reach, axis.step / step_growth);
+  if (before.most_change <= faintest && axis.most_change > faintest)
+    axis.reach = std::max(axis.reach, axis.step / step_growth);
   // A parabola would have grown by the square of the step.
-  const double smooth = step_growth * step_growth *
-                        std::max(before, Limits<double>::rounding * std::abs(centre_value()));
-  jumped_ = jumped_ || axis.most_change > 2 * smooth;
+  const auto jumps = [&](double from, double to) {
+    const double least = std::max(from, Limits<double>::rounding * std::abs(centre_value()));
+    return from <= faintest && to > 2 * step_growth * step_growth * least && to < HUGE_VAL;
+  };
+  jumped_ = jumped_ || jumps(before.most_change, axis.most_change) ||
+            jumps(before.least_change, axis.least_change);
 }
 
 bool Probes::wants_longer_step(Index j, double faintest) const {
@@ -211,6 +227,7 @@ bool Probes::begin_next_round() {
   done_ = 0;
   if (round_ == Round::all_variables && space_.has_reals()) {
     round_ = Round::jiggles;
+    lone_ = slopes_.sharpest();
     return true;
   }
   if (round_ != Round::longer_steps) {
@@ -231,64 +248,33 @@ Slopes::Assessment Probes::assess() const {
     const double accuracy = std::max(finest_accuracy, problem_.tol()) * scale(j);
     places.push_back({centre(j), low, high, accuracy, jiggle(j)});
   }
-  return slopes_.assess(places, jiggled_);
+  return slopes_.assess(places, jiggled_, lone_);
 }
 
 double Probes::blur() const {
   double most = 0;
-  for (const double value : {jiggled_[0], jiggled_[jiggled_.size() / 2]}) {
+  for (const double value : {jiggled_[0], jiggled_[jiggled_.size() / jiggle_count]}) {
     if (value < HUGE_VAL) most = std::max(most, std::abs(value - centre_value()));
   }
   return most;
-}
-
-double Probes::least_width() const {
-  double width = 0;
-  for (Index j = 0; j < space_.dimension(); ++j) {
-    if (!space_.is_integer(j)) width = std::max(width, step_growth * first_step(j) / scale(j));
-  }
-  return width;
-}
-
-std::vector<double> Probes::spreads(double width) const {
-  std::vector<double> found;
-  for (Index j = 0; j < space_.dimension(); ++j) {
-    const double least = space_.is_integer(j) ? 0.1 : 0.0;
-    const double spread = std::max({width * scale(j), axes_[j].reach / 2, least});
-    found.push_back(space_.is_log(j) ? std::log1p(spread / centre(j)) : spread);
-  }
-  return found;
-}
-
-std::vector<double> Probes::displaced(std::vector<double> point, std::span<const double> spreads,
-                                      double share, Index generation) const {
-  const Stream stream{problem_.seed(), static_cast<std::uint64_t>(generation), check_channel};
-  for (Index j = 0; j < space_.dimension(); ++j) {
-    if (space_.is_integer(j)) continue;
-    const double u = share * (2 * random_uniform(stream, j) - 1);
-    const double move =
-        spreads[j] * (axes_[j].open_side != 0 ? axes_[j].open_side * std::abs(u) : u);
-    double& x = point[space_.variable(j)];
-    x = space_.nearest(j, space_.is_log(j) ? x * std::exp(move) : x + move);
-  }
-  return point;
 }
 
 void Probes::visit(StateVisitor& visitor) {
   const Index d = space_.dimension();
   const Index outputs = 1 + problem_.outputs.constraint_count();
   centre_.resize(problem_.size());
-  halfway_.resize(problem_.size());
+  other_.resize(problem_.size());
   axes_.resize(d);
   first_.resize(outputs);
-  jiggled_.resize(2 * outputs);
-  visit_enum(visitor, "round", round_, Round::halfway);
+  jiggled_.resize(jiggle_count * outputs);
+  visit_enum(visitor, "round", round_, Round::line);
   visit_sized(visitor, "open", open_);
   expect_consistent(std::ranges::all_of(open_, [&](Index j) { return j >= 0 && j < d; }), "open");
+  expect_consistent(round_ != Round::jiggles || space_.has_reals(), "round");
   visitor.index("done", done_, round_size());
   visitor.counter("generation", generation_);
   visit_fixed(visitor, "point", centre_);
-  visit_fixed(visitor, "halfway", halfway_);
+  visit_fixed(visitor, "other", other_);
   visitor.array("axes", StateVisitor::Type::float64, axes_.data(), d * Index{sizeof(Axis) / 8});
   slopes_.visit(visitor, d);
   visit_part(visitor, "uncertainty", uncertainty_);
@@ -298,6 +284,8 @@ void Probes::visit(StateVisitor& visitor) {
   visitor("varied", varied_);
   visitor("jumped", jumped_);
   visitor("gaining_width", gaining_width_);
+  visitor.index("lone", lone_, std::max<Index>(d - 1, 0));
+  visitor("roughness", roughness_);
   visitor("noise", noise_);
   visitor("halfway_value", halfway_value_);
 }

@@ -12,18 +12,34 @@ namespace natevo::detail {
 
 /// The evaluations around one point, in rounds whose points do not depend on each other.
 ///  1. Each variable moves alone: a small step to each side, or to each other choice.
-///  2. All real variables jiggle at once, by a thousandth of that step. This shows kinks and noise.
+///  2. All real variables jiggle at once, by a thousandth of that step, and then one alone, in
+///     case they all went along a ridge. This shows kinks and noise.
 ///  3. A variable whose step made no difference, or gained, takes ever longer ones.
-/// On a smooth minimum that makes 2 d + 2 evaluations.
+/// On a smooth minimum that makes 2 d + 3 evaluations.
 class Probes final : public PointSource {
  public:
+  /// What is known of one coordinate, in the user's units.
+  struct Axis {
+    double step;
+    /// The longest step that gained, or that made no difference before one that did.
+    double reach = 0;
+    /// At the last step: the least change of the value on a feasible side, and the largest on any.
+    double least_change = 0, most_change = 0;
+    /// The lowest value along it, and by how much the last step lowered that.
+    double lowest, gain = 0;
+    /// 1 or -1 if a bound or a failure bars the other side, else 0.
+    double open_side = 0;
+    /// 1 once a step has changed some output.
+    double measured = 0;
+  };
+
   /// Refers to both.
   Probes(const Problem& problem, const Space& space);
 
   /// Begins round 1. The generation number seeds the sides that are left to chance.
   void surround(const Answer& answer, Index generation);
-  /// Begins a round of one probe, halfway from the centre to `other`.
-  void aim_halfway(std::span<const double> other);
+  /// Begins a round on the line to `other`: halfway, and twice close to the centre.
+  void aim_at(std::span<const double> other);
   /// Returns false if none is needed.
   bool begin_next_round();
 
@@ -48,42 +64,26 @@ class Probes final : public PointSource {
   bool jumped() const { return jumped_; }
   /// +inf if that point failed or was infeasible.
   double halfway_value() const { return halfway_value_; }
-
-  /// The least `width` at which a search has room above the rounding of the variables.
-  double least_width() const;
+  /// How far the value rose close to the centre, as it does beside a lucky one.
+  double roughness() const { return roughness_; }
   /// The width at which a search takes steps like the longest that gained.
   double gaining_width() const { return gaining_width_; }
-  /// The standard deviations of a search that is `width` times the variables' scales wide, or as
-  /// wide as the steps that made no difference. In the units of the coordinates.
-  std::vector<double> spreads(double width) const;
-  /// `point`, with each real variable moved by up to `share` times its spread, away from any wall.
-  std::vector<double> displaced(std::vector<double> point, std::span<const double> spreads,
-                                double share, Index generation) const;
+
+  // For coordinate j, in the user's units.
+
+  const Axis& axis(Index j) const { return axes_[j]; }
+  double centre(Index j) const { return centre_[space_.variable(j)]; }
+  double scale(Index j) const { return space_.scale(j, centre(j)); }
+  double first_step(Index j) const;
+  /// The far end of the last line.
+  double other(Index j) const { return other_[space_.variable(j)]; }
 
   void visit(StateVisitor& visitor);
 
  private:
-  enum class Round : std::uint8_t { all_variables, jiggles, longer_steps, halfway };
-
-  /// What is known of one coordinate, in the user's units.
-  struct Axis {
-    double step;
-    /// The longest step that gained, or that made no difference before one that did.
-    double reach = 0;
-    /// At the last step: the least change of the value on a feasible side, and the largest on any.
-    double least_change = 0, most_change = 0;
-    /// The lowest value along it, and by how much the last step lowered that.
-    double lowest, gain = 0;
-    /// 1 or -1 if a bound or a failure bars the other side, else 0.
-    double open_side = 0;
-    /// 1 once a step has changed some output.
-    double measured = 0;
-  };
+  enum class Round : std::uint8_t { all_variables, jiggles, longer_steps, line };
 
   Index round_size() const;
-  double centre(Index j) const { return centre_[space_.variable(j)]; }
-  double scale(Index j) const { return space_.scale(j, centre(j)); }
-  double first_step(Index j) const;
   double jiggle(Index j) const;
   /// The value of coordinate j in the first or the second probe of its pair.
   double stepped(Index j, Index second) const;
@@ -94,17 +94,17 @@ class Probes final : public PointSource {
   const Problem& problem_;
   const Space& space_;
   Round round_ = Round::all_variables;
-  Index done_ = 0, generation_ = 0;
-  std::vector<double> centre_, halfway_;
+  Index done_ = 0, generation_ = 0, lone_ = 0;
+  std::vector<double> centre_, other_;
   std::vector<Axis> axes_;
   /// The coordinates that take longer steps.
   std::vector<std::int64_t> open_;
   Slopes slopes_;
   Uncertainty uncertainty_;
-  /// The readings of the first probe of a pair, and of both jiggles.
+  /// The readings of the first probe of a pair, and of the jiggles.
   std::vector<double> first_, jiggled_;
   bool first_feasible_ = false, varied_ = false, jumped_ = false;
-  double noise_ = 0, gaining_width_ = 0, halfway_value_ = 0;
+  double noise_ = 0, gaining_width_ = 0, halfway_value_ = 0, roughness_ = 0;
 };
 
 }  // namespace natevo::detail

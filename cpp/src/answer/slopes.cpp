@@ -24,6 +24,16 @@ constexpr double most_imbalance = 1e-6;
 /// A slope with no bend is taken to go on for this many units, which make the variable's scale.
 constexpr double longest_slope = 1e5;
 
+/// The first and the second order of a change, summed over variables.
+struct Forecast {
+  double slope = 0, bend = 0;
+
+  void add(double unit_slope, double unit_bend, double units) {
+    slope += unit_slope * units;
+    bend += std::abs(unit_bend) * units * units;
+  }
+};
+
 }  // namespace
 
 Index Slopes::columns() const {
@@ -35,6 +45,7 @@ void Slopes::reset(Index dimension, Readings centre) {
   units_.assign(dimension, 1.0);
   slopes_.assign(dimension * columns(), 0.0);
   bends_ = slopes_;
+  walled_ = false;
 }
 
 void Slopes::measure(Index j, const Probe& first, const Probe& second) {
@@ -47,6 +58,23 @@ void Slopes::measure(Index j, const Probe& first, const Probe& second) {
     bends_[j * columns() + k] = (to_a - to_b) / (a - b);
     slopes_[j * columns() + k] = to_a - a * bend(j, k);
   }
+}
+
+void Slopes::measure(Index j, const Probe& only) {
+  units_[j] = std::abs(only.offset);
+  for (Index k = 0; k < columns(); ++k) {
+    slopes_[j * columns() + k] = (only.readings[k] - centre_[k]) * units_[j] / only.offset;
+    bends_[j * columns() + k] = 0;
+  }
+  walled_ = true;
+}
+
+Index Slopes::sharpest() const {
+  Index found = 0;
+  for (Index j = 0; j < dimension(); ++j) {
+    if (std::abs(bend(j, 0)) > std::abs(bend(found, 0))) found = j;
+  }
+  return found;
 }
 
 /// Of the output itself, of the terms that it sums, and of residuals that it squares.
@@ -98,14 +126,15 @@ void Slopes::fit_multipliers(std::span<const Place> places, std::span<Limit> lim
   for (std::size_t k = 0; k < limits.size(); ++k) limits[k].multiplier = weights[k];
 }
 
-Slopes::Assessment Slopes::assess(std::span<const Place> places, Readings jiggled) const {
+Slopes::Assessment Slopes::assess(std::span<const Place> places, Readings jiggled,
+                                  Index lone) const {
   const std::vector<Limit> limits = active_limits(places);
   const auto lagrangian = [&](const auto& output) {
     double sum = output(0);
     for (const Limit& limit : limits) sum -= limit.multiplier * limit.sign * output(limit.column);
     return sum;
   };
-  Assessment found;
+  Assessment found{.walled = walled_};
   const double value_rounding = rounding(places, 0);
   double blur = value_rounding;
   double gain = 0;
@@ -116,18 +145,18 @@ Slopes::Assessment Slopes::assess(std::span<const Place> places, Readings jiggle
     found.gain_from_tolerance += limit.multiplier * outputs_.tolerances()[limit.column - 1];
   }
 
-  // What the first jiggle should do to the Lagrangian, and the bend of the value alone.
-  double jiggle_slope = 0;
-  double jiggle_bend = 0;
-  double value_bend = 0;
+  // What the jiggles should do to the Lagrangian, and the first to the value.
+  Forecast all;
+  Forecast alone;
+  Forecast value;
   for (Index j = 0; j < dimension(); ++j) {
     const Place& place = places[j];
     const double g = lagrangian([&](Index k) { return slope(j, k); });
     const double b = std::abs(lagrangian([&](Index k) { return bend(j, k); }));
     const double t = place.jiggle / units_[j];
-    jiggle_slope += g * t;
-    jiggle_bend += b * t * t;
-    value_bend += std::abs(bend(j, 0)) * t * t;
+    all.add(g, b, t);
+    if (j == lone) alone.add(g, b, t);
+    value.add(slope(j, 0), bend(j, 0), t);
 
     const double real_slope = std::abs(g) - 4 * blur;
     if (!(real_slope <= most_imbalance * b)) found.balanced = false;
@@ -138,17 +167,21 @@ Slopes::Assessment Slopes::assess(std::span<const Place> places, Readings jiggle
   }
 
   const double negligible = negligible_gain * std::abs(centre_[0]);
-  const Readings once = jiggled.first(centre_.size());
-  const Readings twice = jiggled.last(centre_.size());
-  const double scatter = std::abs(twice[0] - 2 * once[0] + centre_[0]);
-  if (scatter > 2 * usual_bends * value_bend + 4 * value_rounding + negligible)
+  const auto change = [&](std::size_t jiggle, Index k) {
+    return jiggled[jiggle * centre_.size() + k] - centre_[k];
+  };
+  const double scatter = std::abs(change(1, 0) - 2 * change(0, 0));
+  if (scatter > 2 * usual_bends * value.bend + 4 * value_rounding + negligible)
     found.noise = scatter;
-  found.rounded = once[0] == centre_[0] && value_bend > 10 * value_rounding;
-  const double change = lagrangian([&](Index k) { return once[k] - centre_[k]; });
-  const bool predicted =
-      std::abs(change - jiggle_slope) <= usual_bends * jiggle_bend + 4 * blur + negligible;
-  found.stiff = predicted && value_bend > least_stiff * std::abs(centre_[0]) &&
-                value_bend < most_stiff * std::abs(centre_[0]);
+  found.rounded = change(0, 0) == 0 && std::abs(value.slope) + value.bend > 10 * value_rounding;
+  const auto meets = [&](std::size_t jiggle, const Forecast& forecast) {
+    const double misfit = lagrangian([&](Index k) { return change(jiggle, k); }) - forecast.slope;
+    return std::abs(misfit) <= usual_bends * forecast.bend + 4 * blur + negligible;
+  };
+  const bool predicted = !walled_ && meets(0, all) && meets(2, alone);
+  found.stiff = predicted && value.bend > least_stiff * std::abs(centre_[0]) &&
+                value.bend < most_stiff * std::abs(centre_[0]);
+  found.balanced = found.balanced && !walled_ && !predicted;
   found.rounding = value_rounding;
   found.smooth_minimum = predicted && found.noise == 0 && !found.rounded && std::isfinite(blur) &&
                          gain <= negligible + 2 * found.gain_from_tolerance;
@@ -161,6 +194,7 @@ void Slopes::visit(StateVisitor& visitor, Index dimension) {
   visit_fixed(visitor, "units", units_);
   visit_fixed(visitor, "slopes", slopes_);
   visit_fixed(visitor, "bends", bends_);
+  visitor("walled", walled_);
 }
 
 }  // namespace natevo::detail

@@ -19,7 +19,7 @@ class Slopes {
     double x, low, high;
     /// The error of x that does not matter.
     double accuracy;
-    /// Its step in the two tiny moves of all variables at once; the second goes twice as far.
+    /// Its step in a tiny move of all variables at once.
     double jiggle;
   };
   struct Probe {
@@ -31,6 +31,8 @@ class Slopes {
     bool smooth_minimum = false;
     /// Each variable rises alike to both sides, as at the tip of a norm and hardly anywhere else.
     bool balanced = true;
+    /// A probe has failed, or met a penalty.
+    bool walled = false;
     /// By how much the value scatters, if that is more than rounding.
     double noise = 0;
     /// A jiggle that should have changed the value did not.
@@ -49,8 +51,12 @@ class Slopes {
   void reset(Index dimension, Readings centre);
   Readings centre() const { return centre_; }
   void measure(Index j, const Probe& first, const Probe& second);
-  /// `jiggled` has the readings after the first jiggle, and then after the second.
-  Assessment assess(std::span<const Place> places, Readings jiggled) const;
+  /// Where the other side is a wall.
+  void measure(Index j, const Probe& only);
+  /// The variable along which the value bends most.
+  Index sharpest() const;
+  /// `jiggled` has the readings after a jiggle, after twice that, and after one of `lone` alone.
+  Assessment assess(std::span<const Place> places, Readings jiggled, Index lone) const;
 
   void visit(StateVisitor& visitor, Index dimension);
 
@@ -76,6 +82,7 @@ class Slopes {
   std::vector<double> centre_;
   /// An output changes by slope t + bend t^2 over t units. A row for each variable.
   std::vector<double> units_, slopes_, bends_;
+  bool walled_ = false;
 };
 
 }  // namespace natevo::detail

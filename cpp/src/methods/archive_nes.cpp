@@ -255,8 +255,7 @@ class ArchiveNes final : public SteppingStrategy {
 
     // On a bound half the samples would be folded, so only a Newton point goes all the way.
     const Walls short_of_bounds{bounded, chart.low / 5, chart.high / 5};
-    const Vector centre =
-        (trust.near_failures() ? 0 : a) * trust_region_step(g, h, 0.7 * chi, short_of_bounds);
+    const Vector centre = a * trust_region_step(g, h, 0.7 * chi, short_of_bounds);
     const Array<double> stretch = rounder(g, h, a);
     const double size =
         trial.won ? std::pow(std::clamp(trial.length, 0.06, 1.4), (steps > 1 ? 0.6 : 0.3) * a) : 1;

@@ -177,16 +177,18 @@ void Planner::move_on(Verdict verdict) {
 
 void Planner::review(Verdict verdict) {
   const Quality& best = answer_.kept();
-  const bool at_rest = verdict == Verdict::converged || verdict == Verdict::flat;
+  const bool at_rest =
+      verdict == Verdict::converged || verdict == Verdict::flat || verdict == Verdict::stagnated;
+  const bool stuck = verdict == Verdict::diverged || search_->judge().too_old();
   // A point that an earlier search left unconfirmed gets another chance only as the last word.
   const bool due = at_rest && best.exists() && best.feasible && !answer_.confirmed(*search_) &&
                    (best.value < incumbent_ || !may_restart());
-  if (check_.searching() && verdict != Verdict::diverged) {
+  if (check_.searching() && !stuck) {
     std::vector<double> mean(problem_.size());
     search_->sampler().mean(std::span(mean));
     check_.search_ended(mean);
-  } else if (due && Check::suits(problem_) && popsize() > 1) {
-    check_.begin(*search_, ledger_.generation_number());
+  } else if (due && !stuck && can_check()) {
+    check_.begin(search_->judge().progress(), ledger_.generation_number());
   } else {
     check_.abandon();
     return end_unchecked(verdict);
@@ -199,12 +201,13 @@ void Planner::follow_check() {
   const Index generation = ledger_.generation_number();
   const Check::Next next = check_.advance(generation);
   if (next == Check::Next::probes) return;
-  if (next == Check::Next::search) {
+  if (next == Check::Next::search && !(check_.searches_are_weak() && may_restart())) {
     ++checking_searches_;
     return start_search(
         popsize(),
         {.point = check_.start(generation), .width = check_.width(), .spread = check_.spreads()});
   }
+  check_.abandon();
   ledger_.open_generation(search_->source(), popsize());
   verdict_ = next == Check::Next::confirmed ? Verdict::converged
              : next == Check::Next::flat    ? Verdict::flat
@@ -220,7 +223,8 @@ void Planner::end_unchecked(Verdict verdict) {
     verdict = Verdict::converged;
   }
   // Where no check is possible, a search vouches for a point that it has found itself.
-  if (verdict == Verdict::converged && best.value < incumbent_ && !answer_.confirmed(*search_)) {
+  if (verdict == Verdict::converged && !can_check() && best.value < incumbent_ &&
+      !answer_.confirmed(*search_)) {
     answer_.confirm(std::max(same_value * std::abs(best.value),
                              same_share_of_progress * std::max(search_->judge().progress(), 0.0)));
   }

@@ -27,6 +27,7 @@ class Planner {
 
   Search& search() { return *search_; }
   const Search& search() const { return *search_; }
+  const Check& check() const { return check_; }
   /// Set when the last search has ended.
   Verdict verdict() const { return verdict_; }
   Index restarts() const { return restarts_; }
@@ -74,6 +75,7 @@ class Planner {
   void start_search(Index popsize, const Origin& origin);
   Index popsize() const { return search_->sampler().popsize(); }
   PointSource& source() { return check_.probing() ? check_.probes() : search_->source(); }
+  bool can_check() const { return Check::suits(problem_) && popsize() > 1; }
   bool may_restart() const;
   Outlook outlook() const;
   void finish_step();

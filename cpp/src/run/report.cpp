@@ -1,5 +1,6 @@
 #include "run/report.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "shared/errors.hpp"
@@ -15,6 +16,19 @@ std::string_view to_string(Status status) {
 
 namespace detail {
 namespace {
+
+/// The names of the first few variables that run along a valley.
+std::string valley_names(const Run& run) {
+  constexpr std::size_t shown = 8;
+  const std::vector<std::int64_t>& valley = run.planner().check().valley();
+  const std::vector<Variable>& typed = run.problem().variables;
+  std::string names;
+  for (const Index i : std::span(valley).first(std::min(valley.size(), shown))) {
+    names += text(names.empty() ? "" : ", ", "x[",
+                  typed.empty() ? text(i) : text('"', typed[i].name, '"'), "]");
+  }
+  return valley.size() > shown ? names + ", ..." : names;
+}
 
 std::string message(const Run& run, const Summary& summary) {
   const Options& options = run.problem().options;
@@ -51,9 +65,14 @@ std::string message(const Run& run, const Summary& summary) {
           return "The Fisher matrix is singular. Use damping, or a larger popsize.";
         if (verdict == Verdict::broken)
           return "The method's numbers overflowed. Use a lower learning_rate or another method.";
+        if (!run.planner().check().valley().empty())
+          return text("No minimum was found: ", valley_names(run),
+                      " ran off along a valley in which the value hardly changes, and which may "
+                      "have no end. Add bounds, or start nearer the optimum's order of magnitude.");
         if (averaged)
           return "The values stopped improving before noise hid them. Try another method.";
-        return "The values stopped improving before the search converged. If the objective is "
+        return "The values stopped improving at a point that is not surely a minimum. If the "
+               "objective is "
                "noisy, set noisy; else allow restarts with max_evals, or try another method.";
       case Status::diverged:
         if (std::isinf(summary.fun))

@@ -17,6 +17,8 @@ constexpr double underflow = 1e-100;
 /// descent <= steady_gaps * (variables + 3) * gap, while the width falls by stage_narrowing: with a
 /// shape that fits, the minimum is about one gap per variable away. More is a creep along a valley.
 constexpr double steady_gaps = 4, stage_narrowing = 10;
+/// A creeping search narrows by one stage now and then by chance.
+constexpr Index least_steady_stages = 2;
 /// high - low <= level_tolerance * |low| for level_generations: the values agree to rounding.
 constexpr double level_tolerance = 16 * std::numeric_limits<double>::epsilon();
 constexpr Index level_generations = 5;
@@ -89,7 +91,7 @@ Verdict Judge::observe(const Observation& seen) {
   const Verdict verdict = judge_block(seen);
   const bool resting = !has_reals && level_.length > 0;
   if (verdict != Verdict::none && !resting) return verdict;
-  return age_ < most_generations_ ? Verdict::none : Verdict::stagnated;
+  return too_old() ? Verdict::stagnated : Verdict::none;
 }
 
 bool Judge::closes_in(const Observation& seen) {
@@ -97,13 +99,13 @@ bool Judge::closes_in(const Observation& seen) {
   const double gaps = steady_gaps * static_cast<double>(conditions_.variables + 3);
   const bool steady = stage_median_ - seen.median <= gaps * stage_gap_;
   if (width < stage_width_ / stage_narrowing || width > stage_width_ * stage_narrowing) {
-    closed_in_ = steady && width < stage_width_;
+    steady_stages_ = steady && width < stage_width_ ? steady_stages_ + 1 : 0;
     stage_width_ = width;
     stage_median_ = seen.median;
     stage_gap_ = 0;
   }
   stage_gap_ = std::max(stage_gap_, last_gap_);
-  return closed_in_ && steady;
+  return steady && steady_stages_ >= least_steady_stages;
 }
 
 bool Judge::underflows() const {
@@ -141,7 +143,7 @@ Verdict Judge::judge_block(const Observation& seen) {
     floor_since_ = age_;
   }
   const bool on_floor = floor_share * (age_ - floor_since_) >= age_ && descended();
-  if (on_floor && !conditions_.has_remedy) return Verdict::converged;
+  if (on_floor && !conditions_.has_remedy && !conditions_.constrained) return Verdict::converged;
 
   const bool by_best = improves(best_record_, best);
   const bool by_median = improves(median_record_, median);
@@ -175,7 +177,7 @@ void Judge::visit(StateVisitor& visitor) {
   visitor("stage_width", stage_width_);
   visitor("stage_median", stage_median_);
   visitor("stage_gap", stage_gap_);
-  visitor("closed_in", closed_in_);
+  visitor.counter("steady_stages", steady_stages_);
   visit_part(visitor, "level", level_);
   visit_part(visitor, "hopeless", hopeless_);
   // Samples that the file lacks must not pass for records.

@@ -19,6 +19,8 @@ struct Conditions {
   bool has_reals = true;
   /// The search answers stagnation with a narrower spread or more samples, so it should hear early.
   bool has_remedy = false;
+  /// Under constraints the merits can rest for long while their weights adapt.
+  bool constrained = false;
   /// The width, in resolutions, that is enough for a search that closes in steadily.
   double enough_width = 1;
 };
@@ -52,8 +54,10 @@ class Judge {
   /// Gives a search that has stagnated a new chance, unless it is too old for one.
   bool forgive() {
     idle_blocks_ = 0;
-    return age_ < most_generations_;
+    return !too_old();
   }
+  /// It has crept for so long that another search would too.
+  bool too_old() const { return age_ >= most_generations_; }
   double lowest() const { return lowest_; }
   /// How far the values have come down since the first value or median.
   double progress() const { return first_value_ - lowest_; }
@@ -88,9 +92,10 @@ class Judge {
   double first_value_ = 0, lowest_ = HUGE_VAL;
   /// The latest gap that was not 0, and the largest.
   double last_gap_ = 0, widest_gap_ = 0;
-  /// How things stood when the width last changed tenfold, and whether it had been closing in.
+  /// How things stood when the width last changed tenfold.
   double stage_width_ = 0, stage_median_ = 0, stage_gap_ = 0;
-  bool closed_in_ = false;
+  /// The stages in a row in which it has closed in.
+  Index steady_stages_ = 0;
   Streak level_, hopeless_;
   static constexpr Index most_samples = 32;
   std::array<double, most_samples> bests_{}, medians_{};

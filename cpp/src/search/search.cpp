@@ -92,6 +92,7 @@ Conditions Search::conditions() const {
           .patience = recipe_.plan.patience,
           .has_reals = space.has_reals(),
           .has_remedy = recipe_.plan.anneal || recipe_.problem.options.noisy,
+          .constrained = recipe_.problem.constrained(),
           .enough_width = recipe_.problem.tol() > 0 ? Space::resolutions_in_tol : 1};
 }
 

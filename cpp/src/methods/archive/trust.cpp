@@ -42,7 +42,9 @@ double Trust::note_fit(double tau, const Trial& trial) {
   const bool useful = trial.won || (tau > 0.3 && credit_ > least_credit);
   doubt_ = useful ? 0 : std::min(doubt_ + 1, doubts_per_rest * longest_rest);
   rest_ = doubt_ / doubts_per_rest;
-  return ramp(tau, 0.4, 0.9) * ramp(credit_, least_credit, 0.8);
+  // The model knows nothing of failed evaluations. Near them it would lead the mean astray, and
+  // round off a shape that the ranks have fitted to their edge.
+  return wary_ > 0 ? 0 : ramp(tau, 0.4, 0.9) * ramp(credit_, least_credit, 0.8);
 }
 
 bool Trust::wants_repeat() const {

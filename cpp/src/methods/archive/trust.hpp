@@ -27,8 +27,6 @@ class Trust {
 
   /// How far the Newton point may go, in typical lengths.
   double radius() const { return radius_; }
-  /// The model knows nothing of failed evaluations, so near them it could lead the mean astray.
-  bool near_failures() const { return wary_ > 0; }
 
   /// A useless model means a rugged function or noise. Evaluating a point twice tells which.
   bool wants_repeat() const;
