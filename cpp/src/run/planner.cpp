@@ -15,9 +15,6 @@ constexpr double most_growth_float64 = 1e30, most_growth_float32 = 1e18;
 constexpr double same_value = 1e-9, same_share_of_progress = 1e-12;
 /// width_in_resolutions <= least_usable_width: the samples are about to become one point.
 constexpr double least_usable_width = 1e-3;
-constexpr Index most_restart_growth = Index{1} << RestartShares::most_doublings;
-/// Narrow enough to stay in the basin where it starts.
-constexpr double small_search_width = 0.3;
 
 }  // namespace
 
@@ -29,7 +26,8 @@ Planner::Planner(const Parts& parts, Index popsize)
       archive_(parts.archive),
       answer_(parts.answer),
       opening_(problem_, parts.space),
-      check_(problem_, parts.space, answer_) {
+      check_(problem_, parts.space, answer_),
+      restarts_(recipe_) {
   start_search(popsize, {problem_.x0});
   first_extent_ = search_->sampler().spread().extent;
   farthest_ = problem_.single_precision()
@@ -113,7 +111,17 @@ void Planner::finish_step() {
   }
   check_.record(ledger_.extra());
   const bool probed = std::exchange(probes_singly_, false);
-  move_on(probed ? Verdict::none : search_->finish_point(ledger_.extra(), outlook()));
+  if (probed) return move_on(Verdict::none);
+  const Verdict verdict = search_->finish_point(ledger_.extra(), outlook());
+  move_on(unless_futile(verdict, ledger_.extra()));
+}
+
+Verdict Planner::unless_futile(Verdict verdict, const Outcomes& outcomes) const {
+  const bool trails = verdict == Verdict::none && incumbent_ <= answer_.kept().value &&
+                      outlook().incumbent < HUGE_VAL && answer_.confirmed(*search_);
+  const bool futile =
+      trails && restarts_.is_futile(outcomes, budget_.evaluations(), answer_.residuals());
+  return futile ? Verdict::outdone : verdict;
 }
 
 void Planner::finish_opening_point(std::span<const double> evaluated) {
@@ -146,7 +154,7 @@ void Planner::finish_opening_point(std::span<const double> evaluated) {
 Outlook Planner::outlook() const {
   return {.best_value = answer_.kept().value,
           .has_answer = answer_.leader().quality.exists(),
-          .first_search = restarts_ == 0,
+          .first_search = restarts() == 0,
           .run_has_ended = verdict_ != Verdict::none,
           .incumbent = may_restart() && !check_.searching() ? incumbent_ : HUGE_VAL,
           .first_extent = first_extent_,
@@ -162,6 +170,7 @@ double Planner::finish_generation() {
     if (ranking.finite > 0) step.median_value = median(ranking);
   } else if (!ledger_.foreign()) {
     step = search_->step(ledger_.generation_number(), outcomes, outlook());
+    step.verdict = unless_futile(step.verdict, outcomes);
   }
   if (!ledger_.foreign()) check_.record(outcomes);
   move_on(step.verdict);
@@ -249,36 +258,20 @@ void Planner::keep_usable() {
 
 bool Planner::may_restart() const {
   const std::optional<std::int64_t>& most = problem_.options.restarts;
-  return most ? restarts_ < *most : budget_.limited();
+  return most ? restarts() < *most : budget_.limited();
 }
 
 void Planner::restart_if_allowed() {
   if (verdict_ == Verdict::none || !may_restart() || answer_.reaches(problem_.goal())) return;
   // These would only happen again.
-  const bool constant = verdict_ == Verdict::flat && !search_->informed() && restarts_ == 0;
+  const bool constant = verdict_ == Verdict::flat && !search_->informed() && restarts() == 0;
   if (constant || verdict_ == Verdict::diverged || verdict_ == Verdict::no_finite_value ||
       verdict_ == Verdict::singular || popsize() == 1) {
     return;
   }
-  // The best point says where good values lie, and x0 keeps the searches from all ending there.
-  std::vector<double> centre = problem_.x0;
-  const std::vector<double>& best = answer_.kept_point();
-  for (std::size_t i = 0; i < best.size(); ++i) centre[i] += (best[i] - centre[i]) / 2;
-  Origin origin{.point = centre, .scatter = true};
-  const Plan& plan = recipe_.plan;
-  Index size = popsize();
-  // With a model, a small search finds the bottom of a basin cheaply. A cap on the restarts is
-  // better spent on large ones.
-  if (plan.uses_model && !problem_.options.restarts) {
-    Index doublings = shares_.next(budget_.evaluations());
-    if (doublings == 0) origin.width = small_search_width;
-    while (!recipe_.fits(plan.popsize << doublings)) --doublings;
-    size = plan.popsize << doublings;
-  } else if (2 * size <= most_restart_growth * plan.popsize && recipe_.fits(2 * size)) {
-    size *= 2;
-  }
-  start_search(size, origin);
-  ++restarts_;
+  const auto [centre, scatter, width, size] =
+      restarts_.next(search_->sampler(), budget_.evaluations(), answer_.kept_point());
+  start_search(size, {.point = centre, .scatter = scatter, .width = width});
   verdict_ = Verdict::none;
   incumbent_ = answer_.kept().feasible ? answer_.kept().value : HUGE_VAL;
   answer_.search_restarted();
@@ -320,9 +313,8 @@ void Planner::visit(StateVisitor& visitor) {
                                        !opening_.wants_point())),
                     "planner/check/stage");
   if (visitor.loading() && check_.probing()) ledger_.open_generation(check_.probes(), popsize());
-  visit_part(visitor, "shares", shares_);
+  restarts_.visit(visitor);
   visit_enum(visitor, "verdict", verdict_, Verdict::singular);
-  visitor.counter("restarts", restarts_);
   visitor.counter("checking_searches", checking_searches_);
   visitor("incumbent", incumbent_);
 }

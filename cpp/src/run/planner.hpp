@@ -4,7 +4,7 @@
 
 #include "answer/check.hpp"
 #include "run/opening.hpp"
-#include "run/restart_shares.hpp"
+#include "run/restarts.hpp"
 #include "search/search.hpp"
 
 namespace natevo::detail {
@@ -30,9 +30,9 @@ class Planner {
   const Check& check() const { return check_; }
   /// Set when the last search has ended.
   Verdict verdict() const { return verdict_; }
-  Index restarts() const { return restarts_; }
+  Index restarts() const { return restarts_.count(); }
   /// Tells apart the searches that must not learn from each other's points.
-  Index search_number() const { return restarts_ + checking_searches_; }
+  Index search_number() const { return restarts() + checking_searches_; }
   /// The ledger's points are the check's, and the search waits.
   bool is_probing() const { return check_.probing(); }
 
@@ -79,6 +79,8 @@ class Planner {
   bool may_restart() const;
   Outlook outlook() const;
   void finish_step();
+  /// Ends a restart that is not worth finishing.
+  Verdict unless_futile(Verdict verdict, const Outcomes& outcomes) const;
   void finish_opening_point(std::span<const double> evaluated);
   /// Goes on to the next generation, after a search's or the check's outcomes have been taken in.
   void move_on(Verdict verdict);
@@ -101,9 +103,9 @@ class Planner {
   /// The check's next probe goes out alone, and not in a generation.
   bool probes_singly_ = false;
   Ranker ranker_;
-  RestartShares shares_;
+  Restarts restarts_;
   Verdict verdict_ = Verdict::none;
-  Index restarts_ = 0, checking_searches_ = 0;
+  Index checking_searches_ = 0;
   /// The best value before this search.
   double incumbent_ = HUGE_VAL;
   /// The extent of the first spread, and the one that counts as divergence.
