@@ -143,10 +143,10 @@ class ArchiveNes final : public SteppingStrategy {
   }
 
  private:
-  void stepped() override {
+  void stepped(Index useful_rows) override {
     has_newton = false;
     trust = {};
-    remembered = std::min(archive.fresh, capacity);
+    remembered = std::min(useful_rows, capacity);
   }
 
   /// Residuals and constraints tell more than the merit that they add up to.

@@ -136,12 +136,13 @@ bool LocalModel::find_step(const Neighbourhood& near, double radius) {
   if (goal.residuals == 0) origin[0] = 0;
 
   forecast.warp = {};
-  surrogate_.place(points, near.axes.colwise().normalized());
+  const bool plain = goal.residuals == 0 && m == 0;
+  // The first few points beyond the slopes can tell only how curved the value is on the whole.
+  surrogate_.place(points, near.axes.colwise().normalized(), plain && n > d && n <= d + 4);
   Vector importance = Vector::Zero(q + m);
   importance.head(q).setConstant(goal.residuals > 0 ? 2 * origin.head(q).norm() / std::sqrt(real(q))
                                                     : 1);
   if (weights.size() > 0) importance.tail(m) = (multipliers_.cwiseAbs() + 0.03 * weights) / unit;
-  const bool plain = goal.residuals == 0 && m == 0;
   if (plain ? !fit_value(changes.row(0), d) : fit(changes, importance, d, false) < 0) return false;
 
   const Vector factors = level_constraints(near, goal, origin);

@@ -80,6 +80,19 @@ Array<double> Neighbourhood::point(const Vector& z) const {
   return (centre_ + step.array()).max(low_).min(high_);
 }
 
+double Neighbourhood::fit_in_bounds(const Ellipsoid& region, Vector& z) const {
+  Matrix ends(2, d);
+  ends.row(0) = point(z);
+  ends.row(1) = point(-z);
+  ends = region.locate(ends);
+  const Array<double> overshoot = (ends.rowwise().norm() / z.norm()).array().max(1);
+  const Vector along = ends * z;
+  const Array<double> share = along.array().abs() / overshoot / z.squaredNorm();
+  const Index end = 0.9 * share[1] > share[0] ? 1 : 0;
+  z = ends.row(end) / overshoot[end];
+  return share[end];
+}
+
 Fence Neighbourhood::fence() const {
   const Array<double> reach = axes.colwise().norm();
   const Array<double> below = (low_ - centre_) / reach;

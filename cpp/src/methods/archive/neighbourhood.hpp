@@ -28,6 +28,9 @@ class Neighbourhood {
 
   /// The nearest point to z within the bounds.
   Array<double> point(const Vector& z) const;
+  /// Replaces z by the nearest point within the bounds to z or to -z, whichever loses less of its
+  /// direction. Returns the share that is left.
+  double fit_in_bounds(const Ellipsoid& region, Vector& z) const;
   /// The bounds that cut the unit ball.
   Fence fence() const;
   /// The gradient of linear constraint k.

@@ -30,10 +30,12 @@ constexpr double value_shape_rate = 0.13;
 constexpr double output_shape_rate = 0.075;
 
 // The steps have stalled once credit < least credit, or radius < collapse * sound radius.
-/// A step with low_ratio < ratio < high_ratio went as predicted.
+/// A step earns half a credit if low_ratio < ratio < high_ratio, and half if it is shorter than
+/// inner_length. Along a kink or among ripples the steps creep: each ends at the ellipsoid's edge.
+constexpr double inner_length = 0.9;
 constexpr double low_ratio = 0.5;
 constexpr double high_ratio = 3;
-constexpr double first_credit = 0.45;
+constexpr double first_credit = 0.65;
 /// Generations make less use of residuals and constraints, so with those the steps persist.
 constexpr double least_value_credit = 0.13;
 constexpr double least_output_credit = 0.03;
@@ -44,6 +46,8 @@ constexpr double collapse = 1e-6;
 constexpr double value_tolerance = 1e-13;
 constexpr double resolutions = 100;
 constexpr double step_tolerance = 1e-12;
+/// Steps that fail with a gain and a loss below this share of the merit are lost in its rounding.
+constexpr double rounding_share = 1e-10;
 /// A gain of this share of the way to a target, or to the incumbent, may yet lead there.
 constexpr double promising_share = 1e-3;
 constexpr Index most_hopeless = 3;
@@ -69,7 +73,7 @@ void Stepper::begin() {
   samples_.resize(0, d);
   credit_ = first_credit;
   sound_radius_ = region.radius;
-  ties_ = hopeless_ = 0;
+  ties_ = hopeless_ = lost_ = 0;
   confirming_ = false;
 }
 
@@ -87,6 +91,7 @@ Proposal Stepper::propose(double incumbent, Array<double>& point) {
   length_ = 0;
   while (!stalled() && near_.look(region, model_.weights)) {
     centre_merit_ = near_.merit(near_.best, model_.weights);
+    if (lost_ > 1 && near_.feasible(near_.best) && !nears_goal()) return Proposal::converged;
     if (samples_.rows() == 0) near_.locate(region);
     if (samples_.rows() > 0 || next_ != Next::step) {
       if (samples_.rows() == 0) plan_samples();
@@ -139,27 +144,23 @@ void Stepper::plan_samples() {
   if (samples_.rows() == 0 || next_ == Next::some_samples) next_ = Next::step;
 }
 
-/// Takes the next sample or its mirror image, whichever the bounds leave more of.
 Array<double> Stepper::take_sample() {
-  const Vector z = samples_.row(0);
+  Vector z = samples_.row(0);
   samples_ = samples_.bottomRows(samples_.rows() - 1).eval();
-  Matrix ends(2, d);
-  ends.row(0) = near_.point(z);
-  ends.row(1) = near_.point(-z);
-  const Matrix Z = region.locate(ends);
-  const Array<double> overshoot = (Z.rowwise().norm() / z.norm()).array().max(1);
-  const Vector along = Z * z;
-  const Array<double> share = along.array().abs() / overshoot / z.squaredNorm();
-  const Index end = 0.9 * share[1] > share[0] ? 1 : 0;
-  if (!(share[end] > 0.2)) {
+  if (!(near_.fit_in_bounds(region, z) > 0.2)) {
     region.radius /= 2;
     samples_.resize(0, d);
   }
-  return near_.point(Z.row(end) / overshoot[end]);
+  return near_.point(z);
 }
 
 double Stepper::variation() const {
   return model_.unit * (model_.step.slope + model_.step.curvature.norm());
+}
+
+bool Stepper::nears_goal() const {
+  const double to_goal = model_.forecast.merit - near_.archive.goal;
+  return to_goal > 0 && model_.forecast.gain > promising_share * to_goal;
 }
 
 Stepper::Worth Stepper::judge_step() const {
@@ -167,11 +168,9 @@ Stepper::Worth Stepper::judge_step() const {
   const double merit = model_.forecast.merit;
   const double length = model_.step.z.norm();
   const bool feasible = near_.feasible(near_.best);
-  const double to_goal = merit - near_.archive.goal;
-  const bool nears_goal = to_goal > 0 && gain > promising_share * to_goal;
   // On a plain slope a small gain only shows that the ellipsoid is small.
   const bool level = length < 0.5 || gain <= 0.01 * variation();
-  if (feasible && level && !nears_goal) {
+  if (feasible && level && !nears_goal()) {
     const Array<double> move = (near_.point(model_.step.z) - region.centre).abs();
     const bool moves =
         (move > resolutions * resolution_ && move > step_tolerance * region.centre.abs()).any();
@@ -195,7 +194,7 @@ void Stepper::plan_confirmation() {
 bool Stepper::outdone(double incumbent) {
   const Forecast& forecast = model_.forecast;
   const bool hopeless =
-      length_ < 0.9 && forecast.gain < promising_share * (forecast.merit - incumbent);
+      length_ < inner_length && forecast.gain < promising_share * (forecast.merit - incumbent);
   hopeless_ = hopeless ? hopeless_ + 1 : 0;
   return hopeless_ > most_hopeless;
 }
@@ -217,12 +216,16 @@ void Stepper::observe(bool failed) {
   ties_ = merit == centre_merit_ && archive.constraint_count == 0 ? ties_ + 1 : 0;
   const double ratio = length_ > 0 ? model_.forecast.ratio(merit) : 0;
   const bool predicted = ratio > low_ratio && ratio < high_ratio;
+  const double earned = (predicted ? 0.5 : 0) + (length_ > 0 && length_ < inner_length ? 0.5 : 0);
   // Samples that were planned together count as one.
-  if (samples_.rows() == 0)
-    credit_ += ((predicted ? 1 : 0) - credit_) / real(10 + 2 * std::min<Index>(d, 30));
+  if (samples_.rows() == 0) credit_ += (earned - credit_) / real(10 + 2 * std::min<Index>(d, 30));
   if (predicted) sound_radius_ = std::max(length_ * region.radius, sound_radius_ / 2);
   if (length_ > 0) {
     confirming_ = false;
+    const double rounding = rounding_share * std::abs(centre_merit_);
+    const bool lost = !(ratio > poor_ratio) && model_.forecast.gain <= rounding &&
+                      merit - model_.forecast.merit <= rounding;
+    lost_ = lost ? lost_ + 1 : 0;
     adapt_radius(ratio);
   } else if (failed) {
     region.radius /= 2;
@@ -257,6 +260,7 @@ void Stepper::visit(StateVisitor& visitor) {
   visitor("centre_merit", centre_merit_);
   visitor("credit", credit_);
   visitor("sound_radius", sound_radius_);
+  visitor.counter("lost", lost_);
   visitor.counter("ties", ties_);
   visitor.counter("hopeless", hopeless_);
   visitor("confirming", confirming_);

@@ -21,6 +21,9 @@ class Stepper {
   void observe(bool failed);
   /// A model step that no observe() follows. Returns false if the model promises nothing.
   bool single_step(Array<double>& point);
+  /// There is only a value to model.
+  bool plain() const;
+  double centre_merit() const { return centre_merit_; }
   void visit(StateVisitor& visitor);
 
   Ellipsoid region;
@@ -30,13 +33,12 @@ class Stepper {
   /// What a model step is worth. One that is `unsound` shows only that the model is poor.
   enum class Worth : std::uint8_t { some, nothing, unsound };
 
-  /// There is only a value to model.
-  bool plain() const;
   bool stalled() const;
   void plan_samples();
   Array<double> take_sample();
   /// About how much the model's value changes across the ellipsoid.
   double variation() const;
+  bool nears_goal() const;
   Worth judge_step() const;
   void plan_confirmation();
   bool outdone(double incumbent);
@@ -56,11 +58,12 @@ class Stepper {
   Matrix samples_;
   /// The last step's length in z, or 0 after a sample, and the merit at its centre.
   double length_ = 0, centre_merit_ = 0;
-  /// A running share of the evaluations that were steps which went as predicted, and the length of
-  /// the latest such steps.
+  /// A running mean of what the evaluations have earned, and the length of the latest steps that
+  /// went as predicted.
   double credit_ = 0, sound_radius_ = 0;
-  /// In a row: evaluations equal to the centre's, and steps that cannot reach the incumbent.
-  Index ties_ = 0, hopeless_ = 0;
+  /// In a row: evaluations equal to the centre's, steps that cannot reach the incumbent, and steps
+  /// that were lost in rounding.
+  Index ties_ = 0, hopeless_ = 0, lost_ = 0;
   /// The last fit promised nothing, and fresh samples are to bear that out.
   bool confirming_ = false;
 };

@@ -14,7 +14,7 @@ constexpr double least_wins = 2;
 constexpr double least_tau = 0.85;
 constexpr Index most_stalls = 30;
 /// Generations start this much wider than the steps that last went well.
-constexpr double widening = 1.5;
+constexpr double widening = 4;
 
 }  // namespace
 
@@ -24,7 +24,9 @@ SteppingStrategy::SteppingStrategy(const Setup& setup)
     : DenseStrategy(setup, false),
       archive(*setup.archive),
       chi(expected_length(d)),
-      stepper_(setup, Ellipsoid(folded_mean(), scale)) {}
+      stepper_(setup, Ellipsoid(folded_mean(), scale)),
+      owes_scan_(setup.generation == 0),
+      first_scale_(scale) {}
 
 Proposal SteppingStrategy::propose(double incumbent, double* point) {
   if (phase_ == Phase::new_search) {
@@ -42,18 +44,53 @@ Proposal SteppingStrategy::propose(double incumbent, double* point) {
     phase_ = Phase::steps;
     wins_ = 0;
   }
+  return phase_ == Phase::scan ? scan(point) : step(incumbent, point);
+}
 
+Proposal SteppingStrategy::step(double incumbent, double* point) {
   Array<double> x;
   const Proposal proposal = stepper_.propose(incumbent, x);
   if (proposal == Proposal::point) VectorMap(point, d) = unfolded(x);
   if (proposal == Proposal::generation) {
     phase_ = Phase::generations;
     stalls_ = std::min(stalls_ + 1, most_stalls);
-    stepper_.region.radius *= widening;
+    // Steps that stall at once leave the first spread as it is.
+    stepper_.region.radius *= archive.fresh > 2 * d ? widening : 1;
   }
   if (archive.fresh > 0) take_ellipsoid();
-  stepped();
-  return proposal;
+  stepped(archive.fresh);
+  if (proposal == Proposal::point || !owes_scan_) return proposal;
+
+  owes_scan_ = false;
+  // Steps that were over at once have seen a plain bowl.
+  const bool quick = archive.fresh < 2 * d + HillScan::rays * HillScan::points_per_ray;
+  if (quick || !stepper_.plain()) return proposal;
+  phase_ = Phase::scan;
+  converged_ = proposal == Proposal::converged;
+  scan_.begin(stepper_.centre_merit());
+  return scan(point);
+}
+
+Proposal SteppingStrategy::scan(double* point) {
+  if (scan_.going() && scan_.ray() < 2 * d) {
+    // Along an axis, first towards the farther bound.
+    Array<double> x = stepper_.region.centre;
+    const auto j = static_cast<Index>((seed % d + scan_.ray()) % d);
+    const bool downwards = box != nullptr && box->high[j] - x[j] < x[j] - box->low[j];
+    // An axis that comes up again is followed the other way.
+    x[j] += (downwards == (scan_.ray() / d % 2 == 1) ? 1 : -1) * scan_.distance() * first_scale_[j];
+    VectorMap(point, d) = unfolded(x);
+    return Proposal::point;
+  }
+  phase_ = Phase::generations;
+  if (!scan_.found()) return converged_ ? Proposal::converged : Proposal::generation;
+  // Among many minima, generations see the trend that steps miss.
+  stalls_ = most_stalls;
+  sigma = 1;
+  scale = first_scale_;
+  Bt.setIdentity();
+  stepped(0);
+  return Proposal::generation;
 }
 
 void SteppingStrategy::step_from_here(double reach) {
@@ -62,7 +99,11 @@ void SteppingStrategy::step_from_here(double reach) {
 }
 
 void SteppingStrategy::observe(bool failed) {
-  if (archive.fresh > (failed ? 0 : 1)) stepper_.observe(failed);
+  if (phase_ == Phase::scan) {
+    scan_.observe(failed ? HUGE_VAL : archive.values[archive.size - 1]);
+  } else if (archive.fresh > (failed ? 0 : 1)) {
+    stepper_.observe(failed);
+  }
 }
 
 void SteppingStrategy::note_fit(double tau, bool won) {
@@ -129,6 +170,13 @@ void SteppingStrategy::visit(StateVisitor& visitor) {
   phase_ = static_cast<Phase>(phase);
   visitor.counter("wins", wins_);
   visitor.index("stalls", stalls_, most_stalls);
+  visitor("owes_scan", owes_scan_);
+  visitor("first_scale", first_scale_.data(), d);
+  visitor("converged", converged_);
+  {
+    const StateVisitor::Scope scope(visitor, "hills");
+    scan_.visit(visitor);
+  }
   const StateVisitor::Scope scope(visitor, "steps");
   stepper_.visit(visitor);
 }

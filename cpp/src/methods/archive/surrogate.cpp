@@ -13,13 +13,14 @@ namespace {
 constexpr double slope_prior = 3e4;
 constexpr double square_prior = 40;
 constexpr double cube_prior = 120;
-constexpr double bowl_prior = 5;
+constexpr double bowl_prior = 5, round_bowl_prior = 1e6;
 /// The same for the terms beyond degree 4.
 constexpr double remainder_prior = 0.01;
 
 }  // namespace
 
-void Surrogate::place(const Matrix& points, const Matrix& axes) {
+void Surrogate::place(const Matrix& points, const Matrix& axes, bool round) {
+  bowl_prior_ = round ? round_bowl_prior : bowl_prior;
   n = points.rows();
   d = points.cols();
   Z_ = points;
@@ -44,7 +45,7 @@ void Surrogate::place(const Matrix& points, const Matrix& axes) {
   for (Index i = 0; i < n; ++i) {
     const auto dots = dots_.row(i).tail(n - i).array();
     quadratic_.row(i).tail(n - i).array() +=
-        dots * (slope_prior + dots / 2) + bowl_prior / 4 * zz_[i] * zz_.tail(n - i).transpose();
+        dots * (slope_prior + dots / 2) + bowl_prior_ / 4 * zz_[i] * zz_.tail(n - i).transpose();
     cubic_.row(i).tail(n - i).array() += dots.cube() * (1.0 / 6);
   }
 }
@@ -79,7 +80,7 @@ void Surrogate::solve(const Matrix& whitened) {
   expected.leftCols(d) *= slope_prior;
   expected.middleCols(d, d) *= square_prior;
   expected.middleCols(2 * d, d) *= kept_bend_ * cube_prior;
-  expected.col(3 * d) *= bowl_prior;
+  expected.col(3 * d) *= bowl_prior_;
   terms_ = product(dual_, expected);
 }
 

@@ -13,8 +13,9 @@ namespace natevo::detail::NATEVO_ISA {
 /// weigh little. The object keeps its work space.
 class Surrogate {
  public:
-  /// Takes points as rows. The caller's axes, as columns, are where terms are likeliest.
-  void place(const Matrix& points, const Matrix& axes);
+  /// Takes points as rows. The caller's axes, as columns, are where terms are likeliest. With
+  /// `round`, curvature is taken to be the same in all directions as far as the points allow.
+  void place(const Matrix& points, const Matrix& axes, bool round);
   /// Factorises the kernel. Returns the logarithm of the factor's determinant, or +inf.
   double factorise(double bend);
   /// Takes one row of changes for each output. Afterwards a row's squared length is its misfit:
@@ -47,7 +48,7 @@ class Surrogate {
   /// The upper triangles of Z Z', and of the kernel's parts of degree up to 2 and of degree 3.
   Matrix dots_, quadratic_, cubic_;
   Matrix factor_, kept_factor_;
-  double bend_ = 0, kept_bend_ = 0;
+  double bend_ = 0, kept_bend_ = 0, bowl_prior_ = 0;
   /// One row for each output: the dual coefficients, and those of the features.
   Matrix dual_, terms_;
 };
