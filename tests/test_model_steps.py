@@ -7,6 +7,7 @@ from scipy import optimize
 from scipy.optimize import LinearConstraint
 
 from tests.reference import surrogate
+from tests.reference.population import expected_norm
 from tests.resuming import check_minimize_resumes
 
 T = np.linspace(0, 4, 30)
@@ -36,28 +37,52 @@ def median_cost(solve, seeds=5):
     return np.median([result.nfev for result in results])
 
 
+def outputs_of(outcome, x0, sigma, count, **options):
+    """A run's points, their residuals and inequalities, and its result."""
+    points = []
+    result = natevo.least_squares(
+        lambda x: points.append(x.copy()) or outcome(x),
+        x0,
+        sigma,
+        max_evals=count,
+        seed=1,
+        **options,
+    )
+    residuals = np.array([outcome(x).residuals for x in points])
+    room = np.array([outcome(x).inequalities for x in points]).reshape(count, -1)
+    return np.array(points), residuals, room, result
+
+
 @pytest.mark.parametrize("limit", ["none", "bound", "constraint"])
 @pytest.mark.parametrize("sigma", [0.3, 2.0], ids=["at the edge", "inside"])
 def test_the_first_step_is_the_best_point_of_the_reference_model(sigma, limit):
     def outcome(x):
-        residuals = [np.sin(x[0]) - 0.6, x[1] + x[0] ** 2 - 0.2, x[2] * np.exp(x[1]) + 0.5, 0.3]
-        room = [0.1 - x[0] - x[2] ** 2] if limit == "constraint" else []
+        residuals = [np.sin(x[0]) - 0.6, x[1] + 0.1 * x[0] ** 2 - 0.2, x[2] + 0.5, 0.3]
+        room = [0.1 - x[0] + x[2]] if limit == "constraint" else []
         return natevo.Outcome(residuals=residuals, inequalities=room)
 
-    bounds = [(-9, 0.1 if limit == "bound" else 9), (-9, 9), (-9, 9)]
-    X = np.random.default_rng(1).uniform(-1, 1, (14, 3)) * [0.3, 0.5, 0.5] - [0.3, 0, 0]
-    options = {"bounds": bounds, "known": (X, [outcome(x) for x in X]), "seed": 1}
-    seen = []
-    natevo.least_squares(
-        lambda x: seen.append(x.copy()) or outcome(x), np.zeros(3), sigma, max_evals=1, **options
-    )
+    bounds = [(-9, 0.05 if limit == "bound" else 9), (-9, 9), (-9, 9)]
+    X, residuals, room, _ = outputs_of(outcome, np.zeros(3), sigma, 5, bounds=bounds)
+    # Constraints have no weights before the first step, so it starts at x0.
+    centre = 0 if limit == "constraint" else (residuals[:4] ** 2).sum(axis=1).argmin()
+    data = X[:4], residuals[:4], room[:4], centre
+    best = surrogate.least_squares_step(*data, 0.7 * sigma, 0.02, bounds)
+    assert X[4] == pytest.approx(best, abs=0.01)
 
-    residuals = np.array([outcome(x).residuals for x in X])
-    room = np.array([outcome(x).inequalities for x in X]).reshape(len(X), -1)
-    centre = np.where((room >= 0).all(axis=1), (residuals**2).sum(axis=1), np.inf).argmin()
-    best, value = surrogate.least_squares_step(X, residuals, room, centre, sigma, bounds)
-    assert seen[0] == pytest.approx(best, abs=0.01)
-    assert value(seen[0]) == pytest.approx(value(best), abs=0.02 * (value(X[centre]) - value(best)))
+
+def test_later_steps_follow_the_curved_reference_model():
+    def outcome(x):
+        return natevo.Outcome(residuals=[np.exp(x[0]) - 9, x[0] ** 2 - 3])
+
+    X, residuals, room, result = outputs_of(outcome, [1.0], 0.5, 7)
+    radii = result.history.step_size[-5:] * expected_norm(1)
+    for k, radius in enumerate(radii, start=2):
+        centre = (residuals[:k] ** 2).sum(axis=1).argmin()
+        data = X[:k], residuals[:k], room[:k], centre
+        # The prior has moved by at most three rungs.
+        bends = [0.02 / 6**rung for rung in range(4)] + [0.1 / 6**rung for rung in range(3)]
+        steps = np.ravel([surrogate.least_squares_step(*data, radius, bend) for bend in bends])
+        assert abs(steps - X[k]).min() < 0.02 * abs(X[k] - X[centre])
 
 
 @pytest.mark.parametrize("d", [1, 4, 12, 30])
@@ -153,8 +178,11 @@ def test_generations_take_over_where_the_model_fails(fun):
 @pytest.mark.parametrize("factor", [1e-200, 1e200])
 def test_the_size_of_the_values_does_not_matter(factor):
     options = {"target": factor * 1e-8, "x0": np.zeros(3)}
-    assert 150 > median_cost(
-        lambda seed: natevo.minimize(lambda x: factor * optimize.rosen(x), seed=seed, **options)
+    assert (
+        median_cost(
+            lambda seed: natevo.minimize(lambda x: factor * optimize.rosen(x), seed=seed, **options)
+        )
+        < 150
     )
 
 

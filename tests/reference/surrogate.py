@@ -1,13 +1,10 @@
-"""The first model step of archive-nes, from explicit monomials and SciPy's SLSQP."""
+"""A model step of archive-nes in a ball, from explicit monomials and SciPy's SLSQP."""
 
 import itertools
 import math
 
 import numpy as np
 from scipy import optimize
-
-FIRST_RADIUS = 0.7
-BENDS = (0.02, 0.1)
 
 
 def features(z, bend):
@@ -21,34 +18,28 @@ def features(z, bend):
     return np.concatenate([products, *(math.sqrt(prior) * terms for prior, terms in likely)])
 
 
-def fit(Z, changes, judged):
-    """The posterior mean of each column's change, under the bend that suits the `judged` best."""
-    (n, d), zz, fits = Z.shape, (Z * Z).sum(axis=1), []
-    for bend in BENDS:
-        F = np.array([features(z, bend) for z in Z])
-        K = F @ F.T + np.diag(0.01 * (bend * zz**2 * (1 + bend * zz)) ** 2)
-        dual = np.linalg.solve(K, changes)
-        surprise = (n - d) * np.log((dual * changes)[:, judged].sum()) + np.linalg.slogdet(K)[1]
-        fits.append((surprise, bend, F.T @ dual))
-    _, bend, coefficients = min(fits, key=lambda entry: entry[0])
+def fit(Z, changes, bend):
+    """The posterior mean of each column's change."""
+    F, zz = np.array([features(z, bend) for z in Z]), (Z * Z).sum(axis=1)
+    errors = 0.01 * (bend * zz**2 * (1 + bend * zz)) ** 2
+    coefficients = F.T @ np.linalg.solve(F @ F.T + np.diag(errors), changes)
     return lambda z: features(z, bend) @ coefficients
 
 
-def least_squares_step(X, residuals, inequalities, centre, sigma, bounds):
-    """The model's best point near row `centre`, and the model's sum of squares as a function."""
+def least_squares_step(X, residuals, inequalities, centre, radius, bend, bounds=None):
+    """The model's best point within the radius of row `centre`."""
     Y, r = np.hstack([residuals, inequalities]), residuals.shape[1]
-    scale, others = FIRST_RADIUS * sigma, np.arange(len(X)) != centre
-    change = fit((X - X[centre])[others] / scale, (Y - Y[centre])[others], slice(r))
+    others = np.arange(len(X)) != centre
+    change = fit((X - X[centre])[others] / radius, (Y - Y[centre])[others], bend)
 
     def outputs(x):
-        return Y[centre] + change((x - X[centre]) / scale)
+        return Y[centre] + change((x - X[centre]) / radius)
 
     def value(x):
         return (outputs(x)[:r] ** 2).sum()
 
     def limits(x):
-        return np.append(outputs(x)[r:], 1 - (((x - X[centre]) / scale) ** 2).sum())
+        return np.append(outputs(x)[r:], 1 - (((x - X[centre]) / radius) ** 2).sum())
 
-    constraints = {"type": "ineq", "fun": limits}
-    found = optimize.minimize(value, X[centre], bounds=bounds, constraints=constraints, tol=1e-12)
-    return found.x, value
+    options = {"bounds": bounds, "constraints": {"type": "ineq", "fun": limits}, "tol": 1e-14}
+    return optimize.minimize(value, X[centre], jac="3-point", **options).x
