@@ -27,7 +27,18 @@ def test_training_a_policy():
     assert policy["mean_return"](result.x, 20) > policy["mean_return"](policy["network"](1), 20)
 
 
+def test_an_external_program(tmp_path):
+    tune = example("external_program.py")["tune"]
+    first = tune(tmp_path, max_evals=12, workers=2)
+    result = tune(tmp_path, max_evals=20, workers=2)
+    assert result.evaluations.points[:12].tolist() == first.evaluations.points.tolist()
+    assert "SubprocessError: the fins touch" in result.evaluations.failure
+    # One more run has verified the checkpoint.
+    assert len(list((tmp_path / "runs").iterdir())) == 21
+    assert result.fun < 420
+
+
 def test_the_picture(tmp_path):
     example("plot_run.py")["draw"](tmp_path / "run.png")
     plt.close("all")
-    assert plt.imread(tmp_path / "run.png").shape[:2] == (400, 800)
+    assert plt.imread(tmp_path / "run.png").shape[:2] == (440, 1072)

@@ -1,4 +1,4 @@
-"""The progress bar, the plot, and that neither is imported before it is used."""
+"""print(result), the progress bar, the plot, and that nothing is imported before it is used."""
 
 import io
 import pickle
@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import matplotlib
 import matplotlib.pyplot as plt
@@ -16,6 +17,40 @@ import pytest
 from .parallel_support import X0, assert_same_run, sphere, spheres
 
 matplotlib.use("Agg")
+
+
+def test_printing_shows_every_variable_and_the_errors():
+    rng = np.random.default_rng(1)
+    noisy = natevo.minimize(
+        lambda x: x @ x + rng.normal(), np.ones(11), noisy=True, max_evals=400, seed=1
+    )
+    shown = dict(re.findall(r"(\S+): (.*)", str(noisy)))
+    assert [float(shown[f"x[{i}]"]) for i in range(11)] == pytest.approx(noisy.x, rel=1e-9)
+    value, error = map(float, shown["fun"].split(" ± "))
+    assert (value, error) == pytest.approx((noisy.fun, noisy.fun_error), abs=0.005)
+
+    # The mean of 1, 2 and 6 is 3, with a standard error of sqrt(7 / 3).
+    fit = natevo.least_squares(lambda p: np.subtract([1, 2, 6], p["m"]), {"m": natevo.Real(0, 9)})
+    assert "x['m']: 3.0 ± 1.5\n" in str(fit)
+
+
+def test_printing_failures_and_many_variables():
+    failing = natevo.minimize(lambda x: {}["mesh"], X0, catch=KeyError, max_evals=12)
+    assert re.search(r"x: None\n.*12 of them: KeyError: 'mesh'", str(failing), re.S)
+    large = natevo.minimize(sphere, np.zeros(100_000), method="snes", max_evals=1)
+    assert re.search(r"x\[9\]: 0\n +and 99,990 more", str(large))
+
+
+def test_a_value_that_has_settled_is_not_told_to_go_on():
+    def run(max_evals):
+        return natevo.minimize(
+            lambda x: sphere(x) + 5, X0, method="xnes", seed=1, max_evals=max_evals
+        )
+
+    assert "Raise max_evals" in run(100).message
+    settled = run(1200)
+    (since,) = re.findall(r"less than a millionth since evaluation (\d+)", settled.message)
+    assert run(int(since)).fun == pytest.approx(settled.fun, rel=1e-6)
 
 
 def last_bar(capsys):
@@ -49,6 +84,13 @@ def test_the_bar_without_a_budget_a_value_or_a_feasible_point(capsys):
     assert "violation=2]" in last_bar(capsys)
 
 
+def test_the_bar_shows_failures_and_how_busy_the_workers_are(capsys):
+    with ThreadPoolExecutor(4) as threads:
+        natevo.minimize(lambda x: np.nan, X0, max_evals=1, workers=threads, progress=True)
+    share = re.search(r"failed=1, 4 workers (\d+)% busy", last_bar(capsys))[1]
+    assert int(share) <= 25
+
+
 def test_the_bar_of_a_resumed_run(capsys, tmp_path):
     natevo.minimize(sphere, X0, max_evals=30, checkpoint=tmp_path / "run")
     natevo.minimize(sphere, X0, max_evals=50, checkpoint=tmp_path / "run", progress=True)
@@ -66,7 +108,12 @@ def draw():
     plt.close("all")
 
 
-def test_the_curves_are_the_history(draw):
+def panels(figure):
+    """By their title, or else their label."""
+    return {axes.get_title() or axes.get_xlabel(): axes for axes in figure.axes}
+
+
+def test_without_a_log_the_curves_are_the_history(draw):
     result = natevo.minimize(sphere, X0, method="xnes", seed=1, max_evals=1000, restarts=0)
     history = result.history
     values, steps, paths = draw(result).axes
@@ -82,11 +129,42 @@ def test_convergence_to_a_negative_value_or_a_maximum(draw, sign):
     result = natevo.minimize(
         lambda x: sign * (sphere(x) - 50), X0, method="xnes", seed=1, maximize=sign < 0
     )
-    values = draw(result).axes[0]
-    assert values.get_yscale() == "log"
-    np.testing.assert_array_equal(
-        values.lines[1].get_ydata(), abs(result.history.best - result.fun)
-    )
+    values, distances = draw(result).axes[:2]
+    best = result.history.best
+    np.testing.assert_array_equal(values.lines[1].get_ydata(), best)
+    assert values.get_ylim()[0] < best.min() < best.max() < values.get_ylim()[1]
+    assert distances.get_yscale() == "log"
+    np.testing.assert_array_equal(distances.lines[0].get_ydata(), abs(best - result.fun))
+
+
+def test_each_evaluation_is_drawn_as_what_it_was(draw):
+    def fun(x):
+        return np.nan if x[1] < -1.5 else natevo.Outcome(sphere(x), inequalities=[x[0] - 2])
+
+    with ThreadPoolExecutor(2) as threads:
+        result = natevo.minimize(
+            lambda x: time.sleep(0.001) or fun(x), X0, 2, seed=1, max_evals=100, workers=threads
+        )
+    log, found = result.evaluations, panels(draw(result))
+    failed = log.x[:, 1] < -1.5
+    kinds = {"failed": failed, "feasible": ~failed & (log.x[:, 0] >= 2 - 1e-8)}
+    kinds["infeasible"] = ~failed & ~kinds["feasible"]
+    for name, places in [("Values", log.number), ("x[2]", log.x[:, 2])]:
+        lines = {line.get_label(): line for line in found[name].lines}
+        for kind, rows in kinds.items():
+            np.testing.assert_array_equal(lines[kind].get_xdata(), places[rows])
+        np.testing.assert_array_equal(lines["feasible"].get_ydata(), log.fun[kinds["feasible"]])
+    (timeline,) = [axes for title, axes in found.items() if re.match(r"2 workers, \d+% b", title)]
+    assert len(timeline.collections[0].get_paths()) == 100
+
+
+def test_the_step_size_does_not_depend_on_units(draw):
+    def steps(units):
+        options = {"method": "snes", "seed": 1, "max_evals": 200, "keep_evaluations": True}
+        result = natevo.minimize(lambda x: sphere(x / units), X0 * units, units, **options)
+        return panels(draw(result))["Step size"].lines[0].get_ydata()
+
+    np.testing.assert_allclose(steps(np.array([1e-3, 1, 1e3, 1e6])), steps(np.ones(4)), rtol=1e-6)
 
 
 def test_names_and_choices_stay_text(draw):
@@ -96,7 +174,7 @@ def test_names_and_choices_stay_text(draw):
         "cost": natevo.Choice(["$5 or $^", None, lambda: 0]),
     }
     result = natevo.minimize(lambda point: point["_hidden"], space, seed=1, max_evals=100)
-    strips = draw(result).axes[2:]
+    strips = draw(result).axes[-6:-3]
     assert [axes.get_ylabel() for axes in strips] == list(space)
     assert [label.get_text() for label in strips[2].get_yticklabels()][:2] == ["$5 or $^", "None"]
     assert pickle.loads(pickle.dumps(result.history)).choices == result.history.choices
@@ -134,6 +212,7 @@ def test_optional_packages_are_imported_only_when_used():
         import sys, natevo
         result = natevo.minimize(lambda x: x @ x, [1.0, 2.0])
         optional = "matplotlib tqdm scipy optuna ray distributed numba loky cloudpickle".split()
+        optional += ["pandas", "psutil"]
         assert not set(optional) & set(sys.modules)
         sys.modules.update(dict.fromkeys(optional))
         for use in ("result.plot()", "natevo.minimize(sum, [1], progress=True)", "natevo.scipy",

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ._convert import Floats
 from ._log import Evaluations
+from ._printing import describe
 from ._variables import Decoder, _label
 
 if TYPE_CHECKING:
@@ -99,22 +100,13 @@ class Result:
     """Every point and its outcome."""
 
     def plot(self) -> "Figure":
-        """Draws the convergence, the step size and the variables' paths in a new pyplot figure."""
+        """Draws the values, the step size, the variables and the workers in a new pyplot figure."""
         from ._plot import plot
 
         return plot(self)
 
     def __repr__(self) -> str:
-        x = (
-            np.array2string(self.x, threshold=8, separator=", ", precision=6)
-            if isinstance(self.x, np.ndarray)
-            else repr(self.x)
-        )
-        return (
-            f"Result(success={self.success}, status='{self.status}', fun={self.fun:.10g}, "
-            f"nfev={self.nfev}, nit={self.nit}, method={self.method!r},\n"
-            f"       x={x},\n       message={self.message!r})"
-        )
+        return describe(self)
 
 
 # A callback gets a result each generation, so these are made once for a run.

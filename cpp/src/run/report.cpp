@@ -30,12 +30,35 @@ std::string valley_names(const Run& run) {
   return valley.size() > shown ? names + ", ..." : names;
 }
 
+/// The evaluation since which the best value has kept six digits, if that was a while ago and the
+/// samples have drawn together there.
+std::optional<std::int64_t> settled_since(const History& history, const Summary& summary) {
+  const auto within = [&](double share) {
+    return [&summary, share](double value) {
+      return std::abs(value - summary.fun) <= share * std::abs(summary.fun);
+    };
+  };
+  const auto row = std::ranges::find_if(history.best, within(1e-6)) - history.best.begin();
+  const auto later = std::span(history.median).subspan(row);
+  if (std::ranges::count_if(later, within(1e-4)) < 3) return std::nullopt;
+  const std::int64_t since = history.evaluations[row];
+  return 5 * since <= 4 * summary.nfev ? std::optional(since) : std::nullopt;
+}
+
 std::string message(const Run& run, const Summary& summary) {
   const Options& options = run.problem().options;
   const Status status = summary.status;
   const Verdict verdict = run.planner().verdict();
   const bool averaged = run.answer().is_average();
   const auto budget = [&](std::string_view name, auto limit) {
+    const auto since =
+        summary.success || averaged ? std::nullopt : settled_since(run.history(), summary);
+    if (since) {
+      return text(name, " = ", limit,
+                  " is used up. The best value has changed by less than a "
+                  "millionth since evaluation ",
+                  *since, ", but is not confirmed as an optimum.");
+    }
     const char* const done = averaged
                                  ? "The search came as close as the noise allows."
                                  : "The best point is a minimum, and restarts found none better.";
