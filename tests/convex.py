@@ -45,7 +45,7 @@ class Problem:
         self.method = method or drawn
         d = pick([1, 2, 3, 5, 8, 12, 20, 40, 101, 300], [10, 26, 26, 20, 9, 5, 2.5, 0.8, 0.5, 0.2])
         d = min(d, largest, 300 if self.method in ("auto", *LINEAR) else 20)
-        self.d = d = max(d, 2 if self.method in ("fmnes", "r1nes", "crfmnes") else 1)
+        self.d = d = max(d, 2 if self.method in ("fmnes", "r1nes", "crfmnes", "lm-nes") else 1)
         self.norm = pick(list(NORMS), [8, 3, 1, 1, 1, 1, 1])
         self.limit = pick(LIMITS, [6, 1, 3, 2, 1, 1, 1, 1, 2])
         self.flaw = pick(FLAWS, [10, 1, 1, 1, 1, 2])
@@ -177,7 +177,9 @@ class Attempt(NamedTuple):
 def attempt(problem):
     """Small problems go through each interface in turn, with a budget that keeps the test short."""
     options = problem.options | {"method": problem.method, "seed": problem.seed, "restarts": 0}
-    options["max_evals"] = min(5_000 + 5_000 * problem.d, 300_000)
+    options["max_evals"] = min(
+        (15_000 if problem.method == "auto" else 5_000) * (problem.d + 1), 300_000
+    )
     interface = zlib.crc32(b"%d" % problem.seed) % 4
     if interface == 0:
         optimizer = natevo.Optimizer(problem.x0, **options)

@@ -90,6 +90,12 @@ def test_steps_that_a_float32_value_hides(seed):
     assert_solved(natevo.minimize(fun, [0, 0], seed=seed), 0)
 
 
+@pytest.mark.parametrize("seed", [2050, 2214])
+def test_ridges_with_a_tiny_start_or_rounded_values(seed):
+    found = convex.attempt(convex.Problem(seed))
+    assert not (found.wrong and found.result.success)
+
+
 def test_many_tiny_entries():
     x0 = np.r_[np.full(40, 1e-17), np.full(10, 3.0)]
     result = natevo.minimize(lambda X: sphere(X - 1), x0, method="snes", vectorized=True, seed=1)

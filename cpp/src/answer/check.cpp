@@ -136,6 +136,7 @@ Check::Next Check::judge_search(Index generation) {
   if (lowest_ <= probes_.centre_value() + slack_ + 1.5 * grain) {
     // Values can agree by chance if they are coarse, or if searches have stalled here before.
     const bool doubtful = coarse_ || (stalls_ > 0 && !probes_.assess().balanced);
+    misses_ = 0;
     if (++returns_ < (doubtful ? 2 : 1)) return another_search();
     slack_ = std::max(slack_, grain / 3);
     return conclude(Next::confirmed);

@@ -8,11 +8,25 @@ namespace {
 
 /// distance >= far_steps * the first step of a probe: well outside what the probes have seen.
 constexpr double far_steps = 100;
+/// change per first step < weak_change * the strongest change that a first step made.
+constexpr double weak_change = 1e-3;
 /// Its margin widens an integer as needed.
 constexpr double least_integer_spread = 0.1;
 
 double travelled(const Probes& probes, Index j) {
   return probes.axis(j).measured != 0 ? std::abs(probes.other(j) - probes.centre(j)) : 0.0;
+}
+
+/// A tiny start may only stand for 0. Such a variable changes the value far less than the others
+/// do, and gets the scale at which it would keep up with them.
+double questioned_scale(const Probes& probes, Index j, double strongest) {
+  const Probes::Axis& axis = probes.axis(j);
+  const double scale = probes.scale(j);
+  const double steps = axis.step / probes.first_step(j);
+  const bool weak = axis.most_change < std::min(weak_change * steps, 1.0) * strongest;
+  if (!weak || axis.most_change == 0) return scale;
+  const double growth = steps * std::sqrt(strongest / axis.most_change);
+  return std::max(scale, std::min(growth * scale, 1.0));
 }
 
 }  // namespace
@@ -27,10 +41,17 @@ double least_width(const Space& space, const Probes& probes) {
 }
 
 std::vector<double> detour_spreads(const Space& space, const Probes& probes, double width) {
+  double strongest = 0;
+  for (Index j = 0; j < space.dimension(); ++j) {
+    const Probes::Axis& axis = probes.axis(j);
+    if (!space.is_integer(j) && axis.step == probes.first_step(j) && axis.open_side == 0)
+      strongest = std::max(strongest, axis.most_change < HUGE_VAL ? axis.most_change : 0.0);
+  }
   std::vector<double> found;
   for (Index j = 0; j < space.dimension(); ++j) {
+    const double scale = space.is_log(j) ? probes.scale(j) : questioned_scale(probes, j, strongest);
     const double least = space.is_integer(j) ? least_integer_spread : 0.0;
-    const double spread = std::max({width * probes.scale(j), probes.axis(j).reach / 2, least});
+    const double spread = std::max({width * scale, probes.axis(j).reach / 2, least});
     found.push_back(space.is_log(j) ? std::log1p(spread / probes.centre(j)) : spread);
   }
   return found;

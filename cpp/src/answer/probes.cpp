@@ -20,6 +20,8 @@ constexpr double step_share = 1e-5, steps_per_tol = 10, widest_step_share = 0.03
 constexpr double jiggles_per_step = 1e3;
 constexpr Index jiggle_count = 3;
 constexpr std::array line_shares{0.5, 0.01, 0.005};
+/// So close to the centre, a slope or a hill has risen by less than this share of its halfway rise.
+constexpr double hill_share = 0.05;
 constexpr double step_growth = 100;
 /// step > longest_step * max(scale, 1): the objective does not use this variable.
 constexpr double longest_step = 1e12;
@@ -148,8 +150,9 @@ void Probes::record(const Outcomes& outcomes, Index row) {
   const Index probe = done_++;
   if (round_ == Round::line) {
     if (probe == 0) halfway_value_ = quality.feasible ? quality.value : HUGE_VAL;
+    const double slope = hill_share * std::max(halfway_value_ - centre_value(), 0.0);
     if (probe > 0 && quality.exists())
-      roughness_ = std::max(roughness_, quality.value - centre_value());
+      roughness_ = std::max(roughness_, quality.value - centre_value() - slope);
   } else if (round_ == Round::jiggles) {
     std::ranges::copy(readings, jiggled_.begin() + probe * std::ssize(readings));
   } else if (probe < 2 * std::ssize(open_)) {
@@ -203,7 +206,7 @@ void Probes::finish_pair(Index j, Readings second, bool second_feasible) {
     gaining_width_ = std::max(gaining_width_, axis.step / scale(j) / 2);
   }
   if (before.most_change <= faintest && axis.most_change > faintest)
-    axis.reach = std::max(axis.reach, axis.step / step_growth);
+    axis.reach = std::max(axis.reach, axis.step > scale(j) ? axis.step : axis.step / step_growth);
   // A parabola would have grown by the square of the step.
   const auto jumps = [&](double from, double to) {
     const double least = std::max(from, Limits<double>::rounding * std::abs(centre_value()));

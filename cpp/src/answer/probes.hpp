@@ -21,7 +21,7 @@ class Probes final : public PointSource {
   /// What is known of one coordinate, in the user's units.
   struct Axis {
     double step;
-    /// The longest step that gained, or that made no difference before one that did.
+    /// The longest step that gained, or the end of the level around the centre.
     double reach = 0;
     /// At the last step: the least change of the value on a feasible side, and the largest on any.
     double least_change = 0, most_change = 0;

@@ -19,7 +19,7 @@ class OriginCoordinates final : public Coordinates {
 
   Coordinate at(Index j) const override {
     Coordinate start = space_.start(j, origin_.point[space_.variable(j)]);
-    if (!origin_.spread.empty()) start.sigma = origin_.spread[j];
+    if (!origin_.spread.empty()) start.sigma = origin_.spread[j] / origin_.width;
     if (origin_.scatter) start.mean = space_.scattered(j, start.mean, random_uniform(stream_, j));
     // A spread that is lost in the rounding of the mean could never learn to grow.
     const double least = 16 * rounding_ * std::abs(start.mean);

@@ -22,7 +22,7 @@ struct Origin {
   bool narrow = false;
   /// Multiplies sigma0.
   double width = 1;
-  /// If not empty, it stands for sigma0, with an entry for each coordinate.
+  /// If not empty, it stands for width * sigma0, with an entry for each coordinate.
   std::span<const double> spread{};
 };
 
