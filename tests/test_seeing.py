@@ -34,6 +34,17 @@ def test_printing_shows_every_variable_and_the_errors():
     assert "x['m']: 3.0 ± 1.5\n" in str(fit)
 
 
+def test_the_parts_of_a_structure_are_named_everywhere(draw):
+    def misfit(p):
+        return np.ravel([p["w"][0] - 1, p["w"][0] - 3, np.subtract([1, 3], p["rest"][0])])
+
+    result = natevo.least_squares(misfit, {"w": np.ones((1, 2)), "rest": (0.5, np.ones(1))}, seed=1)
+    names = ["x['w'][0, 0]", "x['w'][0, 1]", "x['rest'][0]", "x['rest'][1][0]"]
+    assert re.findall(r"(x\[.*): \S+ ± ", str(result)) == names
+    assert list(result.evaluations.to_pandas())[:4] == names
+    assert [axes.get_xlabel() for axes in draw(result).axes[-4:]] == names
+
+
 def test_printing_failures_and_many_variables():
     failing = natevo.minimize(lambda x: {}["mesh"], X0, catch=KeyError, max_evals=12)
     assert re.search(r"x: None\n.*12 of them: KeyError: 'mesh'", str(failing), re.S)

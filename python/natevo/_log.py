@@ -12,6 +12,7 @@ from . import _core
 from ._convert import Floats
 from ._extras import needs
 from ._outcome import Outcome
+from ._printing import entries
 from ._variables import Decoder
 
 if TYPE_CHECKING:
@@ -90,6 +91,11 @@ class Evaluations:
     def missing(self) -> int:
         """The evaluations that have no row, because the log was off or full."""
         return int(self._columns["missing"])
+
+    @property
+    def dimension(self) -> int:
+        """The numbers in a point."""
+        return int(self._columns["points"].shape[1])
 
     @property
     def names(self) -> tuple[str, ...] | None:
@@ -171,8 +177,8 @@ class Evaluations:
     def to_pandas(self, *, residuals: bool = False) -> "DataFrame":
         """A table indexed by `number`. `residuals` adds a column for each of them.
 
-        Variables keep their names, or are called x0, x1 and so on. Where a variable has the name
-        of another column, that column gets a trailing underscore.
+        Variables keep their names, or are called x0, x1 and so on, or x['w'][0] in a structure.
+        Where a variable has the name of another column, that column gets a trailing underscore.
         """
         with needs("pandas", "Evaluations.to_pandas"):
             import pandas as pd
@@ -181,6 +187,9 @@ class Evaluations:
         points = columns["points"]
         if self._decoder and self.names:
             frame = pd.DataFrame(list(_Points(points, self._decoder)), columns=list(self.names))
+        elif self._decoder:
+            labels = [label for label, _ in entries(self._decoder(np.zeros(self.dimension)))]
+            frame = pd.DataFrame(points, columns=labels, copy=True)
         else:
             frame = pd.DataFrame(points, copy=True).add_prefix("x")
         with warnings.catch_warnings():

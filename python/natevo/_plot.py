@@ -2,12 +2,15 @@
 
 import math
 import warnings
+from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ._convert import Floats
 from ._extras import needs
+from ._printing import entries
 
 with needs("matplotlib", "Result.plot"):
     import matplotlib.pyplot as plt
@@ -49,10 +52,10 @@ def _plot(result: "Result") -> Figure:
     )
 
     values = _draw_course(figure.add_subfigure(grid[0, 0]), result)
-    total = log.points.shape[1]
-    _draw_paths(figure.add_subfigure(grid[0, 1]), history, strips, columns, total)
+    names = history.names or [label for label, _ in islice(entries(result.mean), traced)]
+    _draw_paths(figure.add_subfigure(grid[0, 1]), history, names, columns, log.dimension)
     if len(log):
-        from_log.draw_slices(figure.add_subfigure(grid[0, 2]), log, history, values)
+        from_log.draw_slices(figure.add_subfigure(grid[0, 2]), log, history, names, values)
     if has_timeline:
         from_log.draw_timeline(figure.add_subfigure(grid[1, :]).subplots(), log)
     title = (
@@ -118,15 +121,17 @@ def _leave_out_the_worst(axes: Axes, values: Floats, best: Floats) -> None:
 
 
 def _draw_paths(
-    figure: SubFigure, history: "History", strips: int, columns: int, total: int
+    figure: SubFigure, history: "History", names: Sequence[str], columns: int, total: int
 ) -> None:
-    rows, traced = math.ceil(strips / columns), history.mean.shape[1]
+    traced = history.mean.shape[1]
+    strips = traced if history.names else 1
+    rows = math.ceil(strips / columns)
     paths = figure.subplots(rows, columns, sharex=True, squeeze=False).T.ravel()
     if history.names:
         for axes, name, path in zip(paths, history.names, history.mean.T, strict=False):
             _draw_named(axes, history, name, path)
     else:
-        _draw_vector(paths[0], history)
+        _draw_vector(paths[0], history, names)
     paths[0].set_title(
         "Mean of each variable" if traced == total else f"Mean of the first {traced} of {total:,}"
     )
@@ -149,11 +154,18 @@ def _draw(axes: Axes, history: "History", values: Floats, **style: Any) -> None:
     axes.grid(alpha=0.25)
 
 
-def _draw_vector(axes: Axes, history: "History") -> None:
+def _draw_vector(axes: Axes, history: "History", names: Sequence[str]) -> None:
     colors = plt.get_cmap("tab20")
     for i, path in enumerate(history.mean.T):
         # The dark shades come first.
-        _draw(axes, history, path, label=f"x[{i}]", color=colors(2 * i % 20 + i // 10), linewidth=1)
+        _draw(
+            axes,
+            history,
+            path,
+            label=shorten(names[i]).replace("$", r"\$"),
+            color=colors(2 * i % 20 + i // 10),
+            linewidth=1,
+        )
     sizes = np.abs(history.mean).max(axis=0)
     if is_wide(sizes):
         axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(sizes[sizes > 0].min())))

@@ -1,6 +1,7 @@
 """The panels of the plot that show single evaluations."""
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -79,13 +80,14 @@ def draw_step_size(axes: Axes, log: Evaluations, history: "History") -> bool:
     return True
 
 
-def draw_slices(figure: SubFigure, log: Evaluations, history: "History", values: Axes) -> None:
+def draw_slices(
+    figure: SubFigure, log: Evaluations, history: "History", names: Sequence[str], values: Axes
+) -> None:
     """The values against each variable, on the scale that they have in `values`."""
     count = history.mean.shape[1]
     columns = columns_for(count)
     rows = math.ceil(count / columns)
     panels = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
-    names = history.names or [f"x[{i}]" for i in range(count)]
     for axes, name, column in zip(
         panels[:count], names, drawable(log.points[:, :count]).T, strict=False
     ):

@@ -3,6 +3,8 @@
 import math
 import textwrap
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice, repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,7 +28,7 @@ def describe(result: "Result") -> str:
     ]
     if result.violation:
         lines.append(("violation", f"{result.violation:.3g}"))
-    lines += _variables("x", result.x, result.stderr)
+    lines += _variables(result)
     lines += [("nfev", str(result.nfev)), ("nit", str(result.nit))]
     if result.restarts:
         lines.append(("restarts", str(result.restarts)))
@@ -53,19 +55,30 @@ def _with_error(value: Any, error: float | None) -> str:
     return " ± ".join(text.removesuffix(".").replace(".e", "e") for text in shown)
 
 
-def _variables(label: str, x: Any, stderr: Any) -> list[tuple[str, str]]:
-    """A line for each number, as far as there is room."""
-    keys: Any
-    if isinstance(x, np.ndarray) and x.ndim > 0:
-        count, keys = x.size, np.ndindex(x.shape) if x.ndim > 1 else range(len(x))
-    elif isinstance(x, dict):
-        count, keys = len(x), x
+def entries(x: Any, typed: bool = False, label: str = "x") -> Iterator[tuple[str, Any]]:
+    """Each variable of a point of any form, with how one would write it. A choice stays whole."""
+    if isinstance(x, np.ndarray):
+        for index in np.ndindex(x.shape):
+            yield label + (str(list(index)) if index else ""), x[index]
+    elif typed:
+        yield from ((f"{label}[{name!r}]", value) for name, value in x.items())
+    elif isinstance(x, (dict, list, tuple)):
+        for key, part in x.items() if isinstance(x, dict) else enumerate(x):
+            yield from entries(part, False, f"{label}[{key!r}]")
     else:
-        return [(label, _with_error(x, stderr if isinstance(stderr, float) else None))]
-    lines = []
-    for _, key in zip(range(count if count <= MOST_VARIABLES else 10), keys, strict=False):
-        name = f"{label}[{repr(key).strip('()')}]"
-        lines.append((name, _with_error(x[key], None if stderr is None else stderr[key])))
+        yield label, x
+
+
+def _variables(result: "Result") -> list[tuple[str, str]]:
+    if result.x is None:
+        return [("x", "None")]
+    typed, count = bool(result.history.names), result.evaluations.dimension
+    shown = islice(entries(result.x, typed), count if count <= MOST_VARIABLES else 10)
+    errors = repeat(("", None)) if result.stderr is None else entries(result.stderr, typed)
+    lines = [
+        (label, _with_error(value, error))
+        for (label, value), (_, error) in zip(shown, errors, strict=False)
+    ]
     return lines + [("", f"and {count - len(lines):,} more")] * (count > len(lines))
 
 
