@@ -13,7 +13,7 @@ constexpr double least_bend = 1e-6;
 constexpr double most_bend = 0.1;
 constexpr double bend_factor = 6;
 /// A point whose merit rises this much more steeply than most is beyond a pole or a wall.
-constexpr double outlying_steepness = 1e4;
+constexpr double outlying_steepness = 3e3;
 /// The powers of the value that compete to be modelled.
 constexpr double powers[] = {1, 0.5, 0};
 /// The penalty is at least multiplier_margin times the multipliers' length, and falls by no more

@@ -66,10 +66,10 @@ double ModelStep::advance(const Goal& goal, double radius, const Merit& merit) {
     outputs = *origin_ + model_->change(point);
     return point.norm() < 1.1 * radius && merit(outputs) < before;
   };
-  for (double share = 1; share > 0.01; share *= 0.4) {
-    point = z + share * direction;
+  for (int cuts = 0; cuts < 6; ++cuts) {
+    point = z + std::pow(0.4, cuts) * direction;
     bool found = better();
-    if (!found && share == 1 && goal.low.size() > 0) {
+    if (!found && cuts == 0 && goal.low.size() > 0) {
       // A good step along a curved boundary leaves it, and has to be brought back to be seen as
       // good.
       limit(goal, point, outputs);

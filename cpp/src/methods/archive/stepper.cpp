@@ -24,10 +24,14 @@ constexpr double short_failure = 0.7;
 /// ratio < wall_ratio: the step ran into a wall, and samples would not mend the model.
 constexpr double wall_ratio = -1e3;
 
+/// Residuals are mostly near linear, so their first samples are for exact slopes, not for a look
+/// around. A wide one could land beyond a pole, in a basin that the user did not mean.
+constexpr double opening_length = 0.003;
+
 /// The exponent by which the shape follows the curvature in one step, at d = 5. Curvature that
 /// comes from residuals or constraints says less about how far their models hold.
 constexpr double value_shape_rate = 0.13;
-constexpr double output_shape_rate = 0.075;
+constexpr double output_shape_rate = 0.09;
 
 // The steps have stalled once credit < least credit, or radius < collapse * sound radius.
 /// A step earns half a credit if low_ratio < ratio < high_ratio, and half if it is shorter than
@@ -135,7 +139,10 @@ void Stepper::plan_samples() {
                chance.data());
   // Among many variables one sample mends little, and a step moves each of them only a little.
   const Index some = 1 + d * d / 400;
-  const double length = std::min(1.0, std::pow(10 / real(d), 0.7)) * std::exp(0.05 * chance[2 * d]);
+  // Nothing has been forecast before the first fit.
+  const bool opens_fit = near_.archive.residual_count > 0 && model_.forecast.gain == 0;
+  const double length = (opens_fit ? opening_length : 1) *
+                        std::min(1.0, std::pow(10 / real(d), 0.7)) * std::exp(0.05 * chance[2 * d]);
   samples_ = near_.gaps(next_ == Next::all_samples ? d : some, 0.3 * length, chance.head(d));
   for (Index i = 0; i < samples_.rows(); ++i)
     samples_.row(i) *= std::copysign(length, chance[d + i]);
