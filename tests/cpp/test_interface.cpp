@@ -40,6 +40,7 @@ TEST_CASE("maximize mirrors minimize and keeps the sign") {
 TEST_CASE("a batch objective gives the same run as a plain one") {
   for_each_method([](natevo::Options options) {
     options.max_evals = 301;
+    options.popsize = 8;
     std::int64_t calls = 0;
     const auto batch = [&](natevo::MatrixView points, std::span<double> values) {
       ++calls;
@@ -52,7 +53,7 @@ TEST_CASE("a batch objective gives the same run as a plain one") {
 }
 
 TEST_CASE("an evaluator may report rows in any order, a few at a time") {
-  const natevo::Options options{.max_evals = 200, .seed = 1};
+  const natevo::Options options{.max_evals = 200, .popsize = 4, .seed = 1};
   natevo::Minimizer minimizer({3, 3, 3}, options);
   minimizer.run_batches([](natevo::Batch& batch) {
     Vector x(3);

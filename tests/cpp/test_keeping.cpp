@@ -158,7 +158,8 @@ TEST_CASE("two runs cannot share a checkpoint") {
 }
 
 TEST_CASE("a batch takes each row once, and none after its evaluator has returned") {
-  natevo::Minimizer minimizer({3, 3}, {.max_evals = 30, .seed = 1});
+  const natevo::Options options{.max_evals = 30, .popsize = 4, .seed = 1};
+  natevo::Minimizer minimizer({3, 3}, options);
   std::optional<natevo::Batch> earlier;
   Vector x(2);
   minimizer.run_batches([&](natevo::Batch& batch) {
@@ -170,8 +171,7 @@ TEST_CASE("a batch takes each row once, and none after its evaluator has returne
   });
   CHECK_ERROR(std::logic_error, "is over", earlier->report(0, -1));
   CHECK_ERROR(std::logic_error, "is over", earlier->points(0, std::span(x)));
-  CHECK(same(minimizer.optimizer().result(),
-             natevo::minimize(sphere, {3, 3}, {.max_evals = 30, .seed = 1})));
+  CHECK(same(minimizer.optimizer().result(), natevo::minimize(sphere, {3, 3}, options)));
 }
 
 TEST_CASE("a minimizer goes on after its hook has stopped it") {
