@@ -92,6 +92,7 @@ TEST_CASE("values are saved while the run waits for others" * doctest::test_suit
   for_each_method([](natevo::Options options) {
     const Folder folder;
     options.max_evals = 60;
+    options.popsize = 6;
     const natevo::Result expected = natevo::minimize(sphere, {3, 3}, options);
     options.checkpoint = folder / "run";
     options.checkpoint_interval = 0.02;

@@ -96,11 +96,13 @@ class ArchiveNes final : public SteppingStrategy {
 
   /// A repeated point stays out of the archive: its twin would predict it, and flatter the model.
   Index repeated_rows() const override {
-    return (first_replaced ? twin_merit < HUGE_VAL : repeats_a_point()) ? 1 : 0;
+    const bool repeats = first_replaced ? twin_merit < HUGE_VAL : repeats_a_point();
+    return repeats ? 1 : 0;
   }
 
   Index chosen_rows() const override {
-    return has_newton ? std::min(steps, lambda) : repeats_a_point() ? 1 : 0;
+    if (has_newton) return std::min(steps, lambda);
+    return repeats_a_point() ? 1 : 0;
   }
 
   void replace(Index row, const double* position, bool was_chosen) override {
@@ -257,8 +259,8 @@ class ArchiveNes final : public SteppingStrategy {
     const Walls short_of_bounds{bounded, chart.low / 5, chart.high / 5};
     const Vector centre = a * trust_region_step(g, h, 0.7 * chi, short_of_bounds);
     const Array<double> stretch = rounder(g, h, a);
-    const double size =
-        trial.won ? std::pow(std::clamp(trial.length, 0.06, 1.4), (steps > 1 ? 0.6 : 0.3) * a) : 1;
+    const double rate = steps > 1 ? 0.6 : 0.3;
+    const double size = trial.won ? std::pow(std::clamp(trial.length, 0.06, 1.4), rate * a) : 1;
 
     const Array<double> T = size * stretch;
     const Array<double> offset = bounded * centre;

@@ -9,8 +9,8 @@ namespace natevo::detail::NATEVO_ISA {
 // spread, which gives the next fit points at the scales that the search is about to reach.
 ChosenRows::Mix ChosenRows::mix(Index k, Index count) {
   if (k == 0) return {1, 0};
-  const double along = k % 3 == 1 ? 1 : k % 3 == 2 ? 2 : 0.5;
-  return {along, 0.5 * std::pow(0.1, real(k - 1) / real(std::max<Index>(count - 2, 1)))};
+  constexpr double lengths[] = {0.5, 1, 2};
+  return {lengths[k % 3], 0.5 * std::pow(0.1, real(k - 1) / real(std::max<Index>(count - 2, 1)))};
 }
 
 Index ChosenRows::best(const Ranking& ranking) const {

@@ -107,7 +107,8 @@ void SteppingStrategy::observe(bool failed) {
 }
 
 void SteppingStrategy::note_fit(double tau, bool won) {
-  wins_ = tau < least_tau ? 0 : wins_ + (won ? 1 : 0);
+  if (won) ++wins_;
+  if (tau < least_tau) wins_ = 0;
 }
 
 bool SteppingStrategy::step_on_outputs(double reach, Array<double>& step) {
