@@ -98,8 +98,8 @@ def with_noise(offset):
         ({}, {"fun": lambda x: np.nan}),
         ({"maximize": True, "bounds": (-4, 4)}, {"args": 2.0}),
         (
-            {"constraints": LinearConstraint([1, 0, 0, 0], lb=2)},
-            {"constraints": LinearConstraint([2, 0, 0, 0], lb=2)},
+            {"constraints": {"type": "ineq", "fun": lambda x: x[0] - 2}},
+            {"constraints": {"type": "ineq", "fun": lambda x: 2 * x[0] - 2}},
         ),
         (choosing(CHEAP, DEAR), choosing(DEAR, CHEAP)),
         (with_noise(0), with_noise(1000)),
@@ -114,6 +114,16 @@ def test_the_file_of_other_functions_is_refused_and_left_alone(first, second, bu
         natevo.minimize(**(options | second), max_evals=700)
     assert path.read_bytes() == before
     assert natevo.minimize(**(options | second), max_evals=700, verify=False).nfev > budget
+
+
+def test_the_file_of_another_linear_constraint_is_refused(tmp_path):
+    def run(row):
+        limit = LinearConstraint(row, lb=2)
+        natevo.minimize(sphere, X0, constraints=limit, max_evals=3, checkpoint=tmp_path / "run")
+
+    run([1, 0, 0, 0])
+    with pytest.raises(natevo.CheckpointError, match=r"another problem.*coefficients"):
+        run([2, 0, 0, 0])
 
 
 def test_verifying_takes_one_evaluation_of_the_best_point_outside_nfev(tmp_path):

@@ -18,9 +18,10 @@ class Budget {
   explicit Budget(const Options& options, Clock clock = steady_seconds);
 
   /// One evaluation.
-  void spend(bool failed) {
-    ++evaluations_;
-    if (failed) ++failures_;
+  void spend(bool failed) { spend(1, failed ? 1 : 0); }
+  void spend(Index evaluations, Index failures) {
+    evaluations_ += evaluations;
+    failures_ += failures;
   }
   /// Keeps evaluations, and time for them, for the answer to use after the last search.
   void reserve(Index evaluations) { reserve_ = evaluations; }

@@ -50,6 +50,10 @@ void Ledger::record(Index row, const Reading& reading) {
   budget_.spend((has_extra() ? extra_ : generation_).record(row, reading));
 }
 
+void Ledger::record_generation(std::span<const double> values) {
+  budget_.spend(std::ssize(values), generation_.record_all(values));
+}
+
 void Ledger::widen() {
   generation_.widen();
   extra_.widen();

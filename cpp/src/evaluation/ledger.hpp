@@ -62,6 +62,8 @@ class Ledger {
   void record(Index row, const Reading& reading);
   /// A row of work() counts as failed, although it was not evaluated.
   void give_up(Index row) { (has_extra() ? extra_ : generation_).record(row, {std::nan("")}); }
+  /// For a problem with no outputs but the value.
+  void record_generation(std::span<const double> values);
   /// Outcomes::widen.
   void widen();
 

@@ -69,6 +69,14 @@ bool Outcomes::record(Index row, const Reading& reading) {
   return failed;
 }
 
+Index Outcomes::record_all(std::span<const double> values) {
+  const double sign = options_.maximize ? -1.0 : 1.0;
+  for (Index row = 0; row < size(); ++row)
+    values_[row] = sign * values[row] < HUGE_VAL ? sign * values[row] : HUGE_VAL;
+  recorded_ = size();
+  return std::ranges::count(values_, HUGE_VAL);
+}
+
 Quality Outcomes::quality(double value, std::span<const double> constraints) const {
   Quality found{.value = value, .feasible = true};
   for (std::size_t k = 0; k < constraints.size(); ++k) {

@@ -59,6 +59,8 @@ class Outcomes {
   void widen();
   /// Returns whether the evaluation failed.
   bool record(Index row, const Reading& reading);
+  /// The same for all rows, where there are no other outputs. Returns the number of failures.
+  Index record_all(std::span<const double> values);
 
   Index size() const { return std::ssize(values_); }
   Index recorded() const { return recorded_; }

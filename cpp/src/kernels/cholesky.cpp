@@ -51,6 +51,7 @@ bool eliminate(MatrixMap M, Index first, Index last, Index width) {
   return true;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): Eigen writes through a constant reference.
 void back_substitute(const ConstMatrixMap& M, VectorMap x) {
   M.topLeftCorner(x.size(), x.size()).triangularView<Eigen::Upper>().solveInPlace(x);
 }

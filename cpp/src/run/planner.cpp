@@ -153,7 +153,7 @@ void Planner::finish_opening_point(std::span<const double> evaluated) {
 
 Outlook Planner::outlook() const {
   return {.best_value = answer_.kept().value,
-          .has_answer = answer_.leader().quality.exists(),
+          .has_answer = answer_.kept().exists() || answer_.leader().quality.exists(),
           .first_search = restarts() == 0,
           .run_has_ended = verdict_ != Verdict::none,
           .incumbent = may_restart() && !check_.searching() ? incumbent_ : HUGE_VAL,

@@ -64,6 +64,16 @@ void Run::all_or_nothing(const Action& step) {
 }
 
 template <class Value>
+void Run::record_generation(std::span<const Value> values, MatrixView constraints) {
+  // A small generation takes under a microsecond, so plain numbers go straight to the ledger.
+  if constexpr (std::is_same_v<Value, double>) {
+    if (problem_.outputs.are_plain() && !problem_.constrained() && !log_.is_on())
+      return ledger_.record_generation(values);
+  }
+  for (Index row = 0; row < std::ssize(values); ++row) record(row, values[row], constraints[row]);
+}
+
+template <class Value>
 void Run::tell(std::span<const Value> values, MatrixView constraints) {
   // An outcome of the wrong size must change nothing, wherever it stands.
   if (std::is_same_v<Value, Outcome> || !problem_.outputs.are_plain()) {
@@ -72,7 +82,7 @@ void Run::tell(std::span<const Value> values, MatrixView constraints) {
   }
   all_or_nothing([&] {
     drop_single_points();
-    for (Index row = 0; row < std::ssize(values); ++row) record(row, values[row], constraints[row]);
+    record_generation(values, constraints);
     end_generation(planner_.finish_generation());
   });
   budget_.check_time();

@@ -85,6 +85,8 @@ class Run {
   const Outcomes& offer(const Ticket& ticket);
   void drop_single_points();
   void fit_population();
+  template <class Value>
+  void record_generation(std::span<const Value> values, MatrixView constraints);
   void finish_generation();
   void take(Index row, const Reading& reading, const Circumstances& circumstances);
   void end_generation(double median);
