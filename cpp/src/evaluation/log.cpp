@@ -139,7 +139,8 @@ Evaluations EvaluationLog::view() const {
   const Outputs& outputs = recipe_.problem.outputs;
   const auto matrix = [&](const std::vector<double>& column, Index width) {
     const auto rows = table.fun.size();
-    return MatrixView{column.data(), rows, rows > 0 ? column.size() / rows : std::size_t(width)};
+    return MatrixView{column.data(), rows,
+                      rows > 0 ? column.size() / rows : static_cast<std::size_t>(width)};
   };
   Evaluations found;
   found.x = matrix(table.x, recipe_.problem.size());
