@@ -8,7 +8,7 @@ import pytest
 
 from tests import reference
 from tests.methods import advance
-from tests.reference.problems import sphere
+from tests.reference.problems import rosenbrock, sphere
 from tests.test_steps import SEED, first_axis, follow
 
 D = 120
@@ -53,6 +53,12 @@ def test_follows_reference(function, d, popsize, generations, stages):
 def test_a_sphere_takes_one_sweep_from_any_scale(sigma0):
     result = solve(sphere, np.ones(2000), sigma0, target=2000e-6, max_evals=3.5 * 2000)
     assert (result.method, result.status) == ("lm-nes", "target")
+
+
+def test_a_quartic_is_not_taken_for_a_kink():
+    x0 = 1 + 0.025 * np.random.default_rng(0).standard_normal(1000)
+    result = solve(rosenbrock, x0, target=rosenbrock(x0[None])[0] / 100, max_evals=10_000)
+    assert result.status == "target"
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

@@ -85,6 +85,7 @@ class LmNes final : public Crfmnes<Scalar> {
     visitor.index("rests", rests, most_rests);
     visitor.counter("wait", wait);
     visitor("last_ratio", last_ratio);
+    visitor("last_bend", last_bend);
     visitor("last_factor", last_factor);
     if (stage == sweeping) sweeps.visit(visitor);
   }
@@ -134,12 +135,14 @@ class LmNes final : public Crfmnes<Scalar> {
     if (ratio > 2 * ideal) factor = std::max(ideal / ratio, 0.03);
     if (bend < odd / 5) factor = std::min(odd / (2 * bend), 10.0);
     if (quiet && bend < 3 * noise) factor = 5;
-    // At a kink the ratio is the same at every scale, and narrowing would never end.
-    if (last_factor < 1 && odd > 0 && ratio > last_ratio * std::sqrt(last_factor)) {
+    // At a kink both parts are in proportion to the scale, and narrowing would never end.
+    const bool first_order = bend > last_bend * std::pow(last_factor, 1.5);
+    if (last_factor < 1 && odd > 0 && first_order && ratio > last_ratio * std::sqrt(last_factor)) {
       this->stretch(0, d, 1 / last_factor);
       factor = 1;
     }
     last_ratio = ratio;
+    last_bend = bend;
     last_factor = factor;
     if (factor != 1 && may_stretch) return this->stretch(0, d, factor);
     // Noise calls for the wide end of the scales that suit the ranks.
@@ -156,7 +159,7 @@ class LmNes final : public Crfmnes<Scalar> {
   Index gauges = 0, rests = 0;
   /// The evaluations until the model has its next try.
   Index wait = 0;
-  double last_ratio = 0, last_factor = 1;
+  double last_ratio = 0, last_bend = 0, last_factor = 1;
 
   /// The prepared generation and its stage.
   Index generation = 0, drawn = gauging;
