@@ -51,7 +51,8 @@ def test_follows_reference(function, d, popsize, generations, stages):
 
 @pytest.mark.parametrize("sigma0", [5e-3, 0.5, 50])
 def test_a_sphere_takes_one_sweep_from_any_scale(sigma0):
-    result = solve(sphere, np.ones(2000), sigma0, target=2000e-6, max_evals=3.5 * 2000)
+    x0 = np.random.default_rng(0).standard_normal(2000)
+    result = solve(sphere, x0, sigma0, target=2000e-6, max_evals=3.5 * 2000)
     assert (result.method, result.status) == ("lm-nes", "target")
 
 

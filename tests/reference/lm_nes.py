@@ -55,9 +55,9 @@ class LMNES:
         self.stage, self.draw = self.course.send(np.array(values, dtype=float))
 
     def run(self):
-        bend = yield from self.gauge()
+        odd, bend = yield from self.gauge()
         first_sigma = self.ranks.sigma.copy()
-        self.gain = bend / 36
+        self.gain = max(bend / 36, odd**2 / (16 * bend))
         self.unit = self.ranks.sigma * math.sqrt(self.d / (2 * bend))
         self.slopes = np.zeros(self.d)
         if (yield from self.trial()):
@@ -79,7 +79,7 @@ class LMNES:
             elif ratio > 2 * ideal:
                 self.ranks.sigma *= max(ideal / ratio, 0.03)
             else:
-                return rms(even)
+                return rms(odd), rms(even)
 
     def probes(self, stage, first, rise):
         """One generation: the new coordinates, their widths, and the values."""

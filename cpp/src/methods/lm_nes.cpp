@@ -149,7 +149,7 @@ class LmNes final : public Crfmnes<Scalar> {
     if (noisy && ratio < ideal) this->stretch(0, d, 2);
     if (!model || wait > 0 || !quiet || !(bend > 0 && bend < HUGE_VAL)) return rest();
     stage = sweeping;
-    sweeps.begin(f[0], noise, bend);
+    sweeps.begin(f[0], noise, odd, bend);
   }
 
   const bool noisy, model;

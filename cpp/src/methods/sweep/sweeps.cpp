@@ -37,14 +37,15 @@ Sweeps<Scalar>::Sweeps(const Setup& setup, Array<Scalar>& mean, Array<Scalar>& s
 }
 
 template <class Scalar>
-void Sweeps<Scalar>::begin(double centre, double noise, double bend) {
+void Sweeps<Scalar>::begin(double centre, double noise, double odd, double bend) {
   stage_ = trial;
   done_ = moved_ = concave_ = failures_ = streak_ = 0;
   first_centre_ = centre_ = centre;
   noise_ = noise;
   damping_ = narrowing_ = 1;
-  // A sample at the rank step's scale is about six times as long as the best step along it.
-  gain_ = bend / 36;
+  // A sample at the rank step's scale is about six times the best step along it. After a narrow
+  // start it is shorter, and the slopes tell more.
+  gain_ = std::max(bend / 36, odd * (odd / (16 * bend)));
   rise_ = std::max(trial_breadth * gain_, least_margin * noise);
   unit_ = scale_.template cast<double>() * (std::sqrt(real(d_) / 2) / std::sqrt(bend));
   slopes_ = last_slopes_ = step_ = Vector::Zero(d_);

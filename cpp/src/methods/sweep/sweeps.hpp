@@ -18,8 +18,9 @@ class Sweeps {
   /// It moves `mean`, and keeps `scale` as wide as its steps are long.
   Sweeps(const Setup& setup, Array<Scalar>& mean, Array<Scalar>& scale);
 
-  /// `centre` is the value at the mean, and `bend` what curvature adds to that of a sample.
-  void begin(double centre, double noise, double bend);
+  /// `centre` is the value at the mean, to which slope adds `odd` in a sample, and curvature
+  /// `bend`.
+  void begin(double centre, double noise, double odd, double bend);
   /// Writes a block of a row to `out`.
   void sample(Index row, Block b, Scalar* out) const;
   /// False once the values have stopped bearing the model out.
