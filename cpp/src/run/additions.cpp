@@ -13,7 +13,7 @@ void Additions::add(MatrixView points, std::span<const Outcome> outcomes, Matrix
   for (const Outcome& outcome : outcomes) run_.admit(outcome);
   for (std::size_t row = 0; row < points.rows; ++row) {
     if (!run_.space_.holds(points[row])) continue;
-    Ticket ticket{.x = {points[row].begin(), points[row].end()}};
+    Ticket ticket{.id = std::ssize(waiting_), .x = {points[row].begin(), points[row].end()}};
     ticket.take_outcome(run_.problem_, outcomes[row], constraints[row]);
     if (run_.offer(ticket).quality(0).exists()) waiting_.push_back(std::move(ticket));
   }
@@ -63,8 +63,11 @@ void Additions::teach() {
     outcome.record(0, ticket.reading());
     return outcome.quality(0);
   };
-  std::ranges::stable_sort(
-      ranked, [](const Quality& a, const Quality& b) { return a.beats(b); }, quality);
+  std::ranges::sort(ranked, [&](const Ticket& one, const Ticket& other) {
+    const Quality a = quality(one);
+    const Quality b = quality(other);
+    return a.beats(b) || (!b.beats(a) && one.id < other.id);
+  });
 
   const bool first = run_.budget_.evaluations() == 0 && !run_.trials_.have_begun();
   const bool leads = !run_.answer_->is_average() && !run_.answer_->kept().beats(quality(ranked[0]));
