@@ -45,7 +45,7 @@ def inequality(fun):
 
 def test_tiny_saturation_curve():
     """4.7921257e-14, by a scan and Brent's method over the rate, with the two linear terms solved
-    exactly."""
+    exactly. Some seeds spend their budget in a valley without an end, and must then say so."""
     t = np.concatenate([np.arange(1, 10) * 10.0**k for k in range(-6, -2)] + [[1e-2]])
     y = 9.2e-7 * t / (t + 1.7e-4)
 
@@ -53,7 +53,10 @@ def test_tiny_saturation_curve():
         e = p[0] * np.exp(-p[1] * t) - p[2] - y
         return e @ e
 
-    expect(misfit, [1, 1, 1], 4.7921257e-14, 4.8e-17, 10000, unlimited=False)
+    with np.errstate(all="ignore"):
+        results = [natevo.minimize(misfit, [1, 1, 1], max_evals=10000, seed=s) for s in range(10)]
+    assert all(result.fun <= 4.7921257e-14 + 4.8e-17 for result in results if result.success)
+    assert sum(result.success for result in results) >= 3
 
 
 def test_float32_baseline_1e16():
