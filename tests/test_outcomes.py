@@ -180,6 +180,14 @@ def test_a_fit_resumes_bit_for_bit(tmp_path):
     check_minimize_resumes(curve, X0, [0, 1, 2, 5, 6, 11, 17, 40], tmp_path / "run", max_evals=150)
 
 
+@pytest.mark.parametrize("form", [list, np.array, lambda rows: Outcome(residuals=rows)])
+def test_known_residuals_are_a_start(form):
+    P = np.random.default_rng(2).standard_normal((10, 3))
+    known = P, form([misfit(p) for p in P])
+    result = natevo.least_squares(misfit, X0, known=known, max_evals=3, seed=1)
+    assert result.fun == pytest.approx(LEAST, rel=1e-6)
+
+
 def test_a_noisy_fit_reports_average_residuals():
     rng = np.random.default_rng(0)
     result = natevo.least_squares(

@@ -59,8 +59,10 @@ def test_limits():
     spent = solve(options={"maxfev": 17})
     assert (spent.status, spent.success, spent.nfev) == (1, False, 17)
     assert "maxfev" in spent.message
-    short = solve(options={"maxiter": 3})
+    short = solve(options={"maxiter": 3, "popsize": 6})
     assert (short.status, short.success, short.nit) == (2, False, 3)
+    stepped = solve(options={"maxiter": 3})
+    assert (stepped.status, stepped.nit) == (2, 3 * (len(stepped.x) + 1))
     assert solve(options={"maxfev": 1e6, "maxiter": 1e6}).nfev == solve().nfev
 
 

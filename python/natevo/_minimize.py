@@ -12,9 +12,10 @@ from ._arguments import Spread, Start, clean_problem, clean_timeout
 from ._convert import flag, reject
 from ._distribution import Adapter
 from ._evaluation import Evaluation, clean_catch, name_the_point
+from ._known import as_pair
 from ._methods import Method
 from ._native import as_native
-from ._outcome import Residuals
+from ._outcome import Residuals, as_residual_rows
 from ._progress import progress_bar
 from ._result import Result, make_result
 from ._workers import clean_workers, drive, hire
@@ -241,4 +242,7 @@ def least_squares(fun: Any, x0: Start, sigma0: Spread = None, **options: Any) ->
     native = as_native(fun)
     if not (native.gives_residuals if native else callable(fun)):
         reject("fun", fun, "a function that gives residuals", TypeError)
+    if isinstance(options.get("known"), (tuple, list)):
+        points, rows = as_pair(options["known"])
+        options["known"] = points, as_residual_rows(rows)
     return minimize(fun if native else Residuals(fun), x0, sigma0, **options)

@@ -89,6 +89,13 @@ class Residuals:
         return _with_residuals(given)
 
 
+def as_residual_rows(given: Any) -> Any:
+    """Earlier evaluations of a fit: an array of residuals stands for an outcome with them."""
+    if isinstance(given, (list, tuple)):
+        return [row if isinstance(row, Outcome) else Outcome(residuals=row) for row in given]
+    return given if isinstance(given, Outcome) else Outcome(residuals=given)
+
+
 def _with_residuals(given: Any) -> Outcome:
     if given is None:
         raise TypeError("the objective gave None, but it must give residuals (NaN for a failure)")

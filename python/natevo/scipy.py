@@ -45,7 +45,8 @@ def method(
     Args:
         jac, hess, hessp: Not used.
         tol: The `tol` of `natevo.minimize`.
-        maxiter: The most generations. With 0, only `x0` is evaluated.
+        maxiter: The most generations, where d + 1 single steps count as one. With 0, only `x0`
+            is evaluated.
         maxfev: The most evaluations. Unlike `max_evals`, it is not spent on restarts.
         disp: Shows the progress.
     """
@@ -53,7 +54,7 @@ def method(
     if bounds is not None:
         bounds = Bounds(*clean_bounds(bounds, x0, clipped=True).T)
         x0 = _within(x0, bounds.lb, bounds.ub)
-    watch = _Watch(callback, maxiter)
+    watch = _Watch(callback, maxiter, len(x0))
     hook = watch if callback or maxiter is not None else None
     ours = _translate(options)
     if maxiter == 0:
@@ -111,8 +112,10 @@ def _translate(given: dict[str, Any]) -> dict[str, Any]:
 class _Watch:
     """Calls SciPy's kind of callback after each generation, and applies SciPy's limits."""
 
-    def __init__(self, callback: Callable[..., Any] | None, maxiter: Any) -> None:
+    def __init__(self, callback: Callable[..., Any] | None, maxiter: Any, size: int) -> None:
         self._callback = callback
+        # An iteration is a generation, or as many single steps as a gradient would cost.
+        self._steps_per_iteration, self._steps, self._nfev = size + 1, 0, 1
         self._maxiter = math.inf if maxiter in (None, math.inf) else whole("maxiter", maxiter, 0)
         self.ending: tuple[int, str] | None = None
         try:
@@ -122,9 +125,11 @@ class _Watch:
         self._wants_result = names == {"intermediate_result"}
 
     def __call__(self, result: Result) -> bool:
+        self._steps += 1 if result.nfev - self._nfev == 1 else self._steps_per_iteration
+        self._nfev = result.nfev
         if self._stopped_by_callback(result):
             self.ending = 99, "`callback` raised `StopIteration`."
-        elif result.nit >= self._maxiter:
+        elif self._steps >= self._maxiter * self._steps_per_iteration:
             self.ending = 2, f"maxiter = {self._maxiter} is used up."
         return self.ending is not None
 
