@@ -160,7 +160,7 @@ void Probes::record(const Outcomes& outcomes, Index row) {
     const double offset = stepped(j, probe % 2) - centre(j);
     if (probe % 2 == 0) {
       uncertainty_.note_first(offset, outcomes, row);
-      first_ = readings;
+      first_ = std::move(readings);
       first_feasible_ = quality.feasible;
     } else {
       uncertainty_.note_second(j, offset, outcomes, row);

@@ -218,9 +218,8 @@ void Planner::follow_check() {
   }
   check_.abandon();
   ledger_.open_generation(search_->source(), popsize());
-  verdict_ = next == Check::Next::confirmed ? Verdict::converged
-             : next == Check::Next::flat    ? Verdict::flat
-                                            : Verdict::stagnated;
+  verdict_ = next == Check::Next::flat ? Verdict::flat : Verdict::stagnated;
+  if (next == Check::Next::confirmed) verdict_ = Verdict::converged;
 }
 
 void Planner::end_unchecked(Verdict verdict) {
