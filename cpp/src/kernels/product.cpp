@@ -64,7 +64,9 @@ void multiply_tiles(const Product& p, const Left& A, int threads) {
 
 void multiply_any(const Product& p, int threads) {
   const Strided& A = p.A;
-  if (is_thin(p) || A.columns == 0 || p.C.columns == 0) {
+  if (A.columns == 0 || p.C.columns == 0) {
+    scale(view(p.C), p.beta);
+  } else if (is_thin(p)) {
     multiply_thin(p, threads);
   } else if (A.column_stride == 1) {
     const Eigen::OuterStride<> stride(A.row_stride);

@@ -139,8 +139,9 @@ void Stepper::plan_samples() {
                chance.data());
   // Among many variables one sample mends little, and a step moves each of them only a little.
   const Index some = 1 + d * d / 400;
-  // Nothing has been forecast before the first fit.
-  const bool opens_fit = near_.archive.residual_count > 0 && model_.forecast.gain == 0;
+  // Nothing has been forecast before the first fit. A restart is there to look around.
+  const bool opens_fit = near_.archive.residual_count > 0 && model_.forecast.gain == 0 &&
+                         near_.archive.fresh == near_.archive.size;
   const double length = (opens_fit ? opening_length : 1) *
                         std::min(1.0, std::pow(10 / real(d), 0.7)) * std::exp(0.05 * chance[2 * d]);
   samples_ = near_.gaps(next_ == Next::all_samples ? d : some, 0.3 * length, chance.head(d));

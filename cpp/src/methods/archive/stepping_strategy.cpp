@@ -15,6 +15,9 @@ constexpr double least_tau = 0.85;
 constexpr Index most_stalls = 30;
 /// Generations start this much wider than the steps that last went well.
 constexpr double widening = 4;
+/// Beyond so many variables the steps fit fewer points than a quadratic has terms, and can creep
+/// where generations learn the shape. On a plain value their turn then lasts longest_turn (d + 1).
+constexpr Index most_fully_fitted = 12, longest_turn = 20;
 
 }  // namespace
 
@@ -42,14 +45,15 @@ Proposal SteppingStrategy::propose(double incumbent, double* point) {
     if (real(wins_) <= least_wins * real(Index{1} << stalls_)) return Proposal::generation;
     step_from_here(1);
     phase_ = Phase::steps;
-    wins_ = 0;
+    wins_ = turn_ = 0;
   }
   return phase_ == Phase::scan ? scan(point) : step(incumbent, point);
 }
 
 Proposal SteppingStrategy::step(double incumbent, double* point) {
   Array<double> x;
-  const Proposal proposal = stepper_.propose(incumbent, x);
+  const bool over = stepper_.plain() && d > most_fully_fitted && ++turn_ > longest_turn * (d + 1);
+  const Proposal proposal = over ? Proposal::generation : stepper_.propose(incumbent, x);
   if (proposal == Proposal::point) VectorMap(point, d) = unfolded(x);
   if (proposal == Proposal::generation) {
     phase_ = Phase::generations;
@@ -170,6 +174,7 @@ void SteppingStrategy::visit(StateVisitor& visitor) {
   visitor.index("phase", phase, static_cast<Index>(Phase::generations));
   phase_ = static_cast<Phase>(phase);
   visitor.counter("wins", wins_);
+  visitor.counter("turn", turn_);
   visitor.index("stalls", stalls_, most_stalls);
   visitor("owes_scan", owes_scan_);
   visitor("first_scale", first_scale_.data(), d);
