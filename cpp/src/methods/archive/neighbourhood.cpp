@@ -85,7 +85,7 @@ double Neighbourhood::fit_in_bounds(const Ellipsoid& region, Vector& z) const {
   ends.row(0) = point(z);
   ends.row(1) = point(-z);
   ends = region.locate(ends);
-  const Array<double> overshoot = (ends.rowwise().norm() / z.norm()).array().max(1);
+  const Array<double> overshoot = (ends.rowwise().norm() / z.norm()).array().max(1.0);
   const Vector along = ends * z;
   const Array<double> share = along.array().abs() / overshoot / z.squaredNorm();
   const Index end = 0.9 * share[1] > share[0] ? 1 : 0;
