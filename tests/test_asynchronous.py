@@ -86,7 +86,7 @@ def test_seeds_and_typed_variables_reach_the_objective(vectorized):
     space = {"a": natevo.Integer(0, 9), "b": natevo.Choice(["x", "y"])}
     result = natevo.minimize(many if vectorized else one, space, vectorized=vectorized, **options)
     log = result.evaluations
-    assert log.fun.tolist() == list(map(one, log.x, log.seed))
+    assert log.fun.tolist() == list(map(one, log.x, log.seed, strict=False))
 
 
 def test_one_worker_is_serial_and_a_map_is_refused():

@@ -113,7 +113,7 @@ def better_of(first: measure.Runs, second: measure.Runs) -> measure.Runs:
     best = {}
     for case in first.keys() & second.keys():
         short, long = sorted([first[case].hits, second[case].hits], key=len)
-        best[case] = Run(0, 0.0, [*map(min, short, long), *long[len(short) :]])
+        best[case] = Run(0, 0.0, [*map(min, short, long, strict=False), *long[len(short) :]])
     return best
 
 

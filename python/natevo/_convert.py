@@ -85,7 +85,7 @@ def array(name: str, value: Any) -> Floats:
             found = found.astype(np.float64, copy=False)
             hidden = getattr(value, "mask", None) if isinstance(value, np.ndarray) else None
             return found if hidden is None else np.where(hidden, np.nan, found)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     reject(name, value, "an array of real numbers", TypeError)
 

@@ -11,9 +11,6 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import CodeType, FrameType
-from typing import TypeVar
-
-T = TypeVar("T")
 
 # The seconds after max_time in which evaluations that are under way may still finish.
 GRACE = 1.0
@@ -23,11 +20,7 @@ class TimeIsUp(BaseException):
     """Raised inside a call that is given up. `except Exception` does not stop it."""
 
 
-class _Taken(BaseException):
-    pass
-
-
-def within(seconds: float, call: Callable[[], T], called_off: Callable[[], bool]) -> T | None:
+def within[T](seconds: float, call: Callable[[], T], called_off: Callable[[], bool]) -> T | None:
     """Makes the call in a thread of its own. None if it takes too long, or is called off."""
     returned: list[T] = []
     raised: list[BaseException] = []
@@ -70,14 +63,6 @@ def _abandon(thread: threading.Thread) -> None:
     raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
     if thread.is_alive():
         raise_in(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(TimeIsUp))
-        # Until some thread takes such an exception, Python 3.11 keeps a flag up on which a profiler
-        # or debugger spins for ever. The abandoned thread may never wake, so this one takes one.
-        try:
-            raise_in(ctypes.c_ulong(threading.get_ident()), ctypes.py_object(_Taken))
-            while True:
-                pass
-        except _Taken:
-            pass
     for program in programs:
         with contextlib.suppress(psutil.Error):
             program.kill()

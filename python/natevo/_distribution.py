@@ -98,7 +98,7 @@ class Adapter:
                 raise TypeError(f"x0 looks like a distribution, but it has no `{needed}`")
         self.wrapped = wrapped
 
-    def clone(self) -> "Adapter":
+    def clone(self) -> Adapter:
         return Adapter(copy.deepcopy(self.wrapped))
 
     def parameters(self) -> Floats:

@@ -34,7 +34,7 @@ def name_the_point(error: BaseException) -> None:
     """Makes the traceback show the exception's `failed_point`, if it has one."""
     if "failed_point" in vars(error):
         note = f"natevo: the evaluation was at x = {exactly(vars(error)['failed_point'])}"
-        # Not by add_note, which Python 3.10 lacks and a frozen dataclass refuses.
+        # Not by add_note, which a frozen dataclass refuses.
         vars(error).setdefault("__notes__", []).append(note)
 
 

@@ -24,7 +24,7 @@ class _Leaf(NamedTuple):
 class _Branch(NamedTuple):
     span: slice
     kind: type
-    parts: dict[Any, "_Leaf | _Branch"]
+    parts: dict[Any, _Leaf | _Branch]
 
 
 _Node = _Leaf | _Branch
@@ -181,7 +181,7 @@ class Layout(Decoder):
         self._root = root
 
     @classmethod
-    def read(cls, x0: Any) -> tuple[Floats, "Layout"]:
+    def read(cls, x0: Any) -> tuple[Floats, Layout]:
         """The row of `x0`, and its layout."""
         found: list[Floats] = []
         layout = cls(_read("x0", x0, 0, found))

@@ -174,7 +174,7 @@ class Evaluations:
             return Outcome(value, inequalities=inequalities, equalities=equalities)
         return value
 
-    def to_pandas(self, *, residuals: bool = False) -> "DataFrame":
+    def to_pandas(self, *, residuals: bool = False) -> DataFrame:
         """A table indexed by `number`. `residuals` adds a column for each of them.
 
         Variables keep their names, or are called x0, x1 and so on, or x['w'][0] in a structure.

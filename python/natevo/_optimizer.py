@@ -199,7 +199,7 @@ class Optimizer(_core.Optimizer):
         x0: Mapping[str, Variable] | Start | None = None,
         *,
         constraints: Any = (),
-    ) -> "Optimizer":
+    ) -> Optimizer:
         """Reads what `save` or `minimize(checkpoint=...)` wrote.
 
         A checkpoint holds no code. Pass `x0` again if it was a distribution, was not flat, or

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from ._result import History, Result
 
 
-def plot(result: "Result") -> Figure:
+def plot(result: Result) -> Figure:
     if len(result.history) == 0:
         raise ValueError("there is nothing to plot: the run has not finished a generation")
     with warnings.catch_warnings():
@@ -35,7 +35,7 @@ def plot(result: "Result") -> Figure:
         return _plot(result)
 
 
-def _plot(result: "Result") -> Figure:
+def _plot(result: Result) -> Figure:
     history, log = result.history, result.evaluations
     traced = history.mean.shape[1]
     # Named variables have units of their own, so each gets a strip.
@@ -67,7 +67,7 @@ def _plot(result: "Result") -> Figure:
     return figure
 
 
-def _draw_course(figure: SubFigure, result: "Result") -> Axes:
+def _draw_course(figure: SubFigure, result: Result) -> Axes:
     """Gives the axes of the values."""
     history, log = result.history, result.evaluations
     found = history.best[np.isfinite(drawable(history.best))]
@@ -121,7 +121,7 @@ def _leave_out_the_worst(axes: Axes, values: Floats, best: Floats) -> None:
 
 
 def _draw_paths(
-    figure: SubFigure, history: "History", names: Sequence[str], columns: int, total: int
+    figure: SubFigure, history: History, names: Sequence[str], columns: int, total: int
 ) -> None:
     traced = history.mean.shape[1]
     strips = traced if history.names else 1
@@ -147,14 +147,14 @@ def _count_evaluations(axes: Axes) -> None:
     axes.tick_params(labelbottom=True)
 
 
-def _draw(axes: Axes, history: "History", values: Floats, **style: Any) -> None:
+def _draw(axes: Axes, history: History, values: Floats, **style: Any) -> None:
     shown = drawable(values)
     marker = "." if np.isfinite(shown).sum() < 20 else None
     axes.plot(history.evaluations, shown, marker=marker, **style)
     axes.grid(alpha=0.25)
 
 
-def _draw_vector(axes: Axes, history: "History", names: Sequence[str]) -> None:
+def _draw_vector(axes: Axes, history: History, names: Sequence[str]) -> None:
     colors = plt.get_cmap("tab20")
     for i, path in enumerate(history.mean.T):
         # The dark shades come first.
@@ -172,7 +172,7 @@ def _draw_vector(axes: Axes, history: "History", names: Sequence[str]) -> None:
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1), fontsize="small", frameon=False)
 
 
-def _draw_named(axes: Axes, history: "History", name: str, path: Floats) -> None:
+def _draw_named(axes: Axes, history: History, name: str, path: Floats) -> None:
     whole = np.all(path == np.round(path))
     _draw(axes, history, path, drawstyle="steps-post" if whole else "default")
     axes.set_ylabel(shorten(name), rotation=0, ha="right", va="center", **AS_TEXT)

@@ -48,7 +48,7 @@ def draw_outcomes(axes: Axes, places: NDArray[Any], log: Evaluations) -> None:
             axes.plot(places[rows], values[rows], ".", label=label, color=color, ms=3, alpha=0.6)
 
 
-def draw_step_size(axes: Axes, log: Evaluations, history: "History") -> bool:
+def draw_step_size(axes: Axes, log: Evaluations, history: History) -> bool:
     """How far apart successive points lie, as a share of all that each variable has covered.
 
     Returns False if the points give nothing to draw.
@@ -81,7 +81,7 @@ def draw_step_size(axes: Axes, log: Evaluations, history: "History") -> bool:
 
 
 def draw_slices(
-    figure: SubFigure, log: Evaluations, history: "History", names: Sequence[str], values: Axes
+    figure: SubFigure, log: Evaluations, history: History, names: Sequence[str], values: Axes
 ) -> None:
     """The values against each variable, on the scale that they have in `values`."""
     count = history.mean.shape[1]

@@ -16,7 +16,7 @@ MOST_VARIABLES = 50
 MOST_FAILURES = 3
 
 
-def describe(result: "Result") -> str:
+def describe(result: Result) -> str:
     lines = [
         ("success", str(result.success)),
         ("status", str(result.status)),
@@ -69,7 +69,7 @@ def entries(x: Any, typed: bool = False, label: str = "x") -> Iterator[tuple[str
         yield label, x
 
 
-def _variables(result: "Result") -> list[tuple[str, str]]:
+def _variables(result: Result) -> list[tuple[str, str]]:
     if result.x is None:
         return [("x", "None")]
     typed, count = bool(result.history.names), result.evaluations.dimension
@@ -82,7 +82,7 @@ def _variables(result: "Result") -> list[tuple[str, str]]:
     return lines + [("", f"and {count - len(lines):,} more")] * (count > len(lines))
 
 
-def _failures(result: "Result") -> list[str]:
+def _failures(result: Result) -> list[str]:
     if result.evaluations.missing:
         return []
     counts = Counter(why.partition("\n")[0] for why in result.evaluations.failure if why)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def progress_bar(
-    minimizer: _core.Minimizer, options: dict[str, Any], crew: "Crew | None", stack: ExitStack
+    minimizer: _core.Minimizer, options: dict[str, Any], crew: Crew | None, stack: ExitStack
 ) -> Callable[[], None]:
     """Gives the function that brings the bar up to date."""
     with needs("tqdm", "progress=True"):

@@ -1,7 +1,7 @@
 """What a run reports."""
 
 from dataclasses import dataclass
-from enum import Enum
+from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Status(str, Enum):
+class Status(StrEnum):
     """Why a run ended. Each member equals its name in lower case: `status == "converged"`."""
 
     RUNNING = "running"
@@ -99,7 +99,7 @@ class Result:
     evaluations: Evaluations
     """Every point and its outcome."""
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draws the values, the step size, the variables and the workers in a new pyplot figure."""
         from ._plot import plot
 

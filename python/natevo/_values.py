@@ -16,7 +16,7 @@ def _as_number(value: Any) -> float:
         return float(value)
     try:
         return float(array("value", plain(value)).item())
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise TypeError(
             f"the objective gave {reprlib.repr(value)}, but it must give one real number "
             "for each point (NaN for a failed evaluation); for residuals, use least_squares"

@@ -80,7 +80,7 @@ def _label(choice: Any) -> str:
     text = repr(choice.item() if isinstance(choice, np.generic) else choice)
     try:
         ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return f"<{getattr(choice, '__qualname__', type(choice).__qualname__)}>"
     return text
 
@@ -148,7 +148,7 @@ class Decoder:
         self._choices = {name: kind for name, kind in kinds.items() if not isinstance(kind, str)}
 
     @classmethod
-    def of(cls, variables: Mapping[str, Variable]) -> "Decoder":
+    def of(cls, variables: Mapping[str, Variable]) -> Decoder:
         return cls(
             {
                 name: variable.choices
@@ -161,7 +161,7 @@ class Decoder:
         )
 
     @classmethod
-    def of_checkpoint(cls, described: Sequence[tuple[str, str | list[str]]]) -> "Decoder":
+    def of_checkpoint(cls, described: Sequence[tuple[str, str | list[str]]]) -> Decoder:
         """From the names and labels in a checkpoint. Reading a literal runs no code."""
         kinds: dict[str, str | Sequence[Any]] = {}
         for name, kind in described:
@@ -169,7 +169,7 @@ class Decoder:
                 kinds[name] = (
                     kind if isinstance(kind, str) else [ast.literal_eval(label) for label in kind]
                 )
-            except (ValueError, SyntaxError):
+            except ValueError, SyntaxError:
                 raise ValueError(
                     f"the choices of {name!r} are objects, which a checkpoint cannot hold; "
                     "pass the variables again as x0"

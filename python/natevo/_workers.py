@@ -49,7 +49,7 @@ def clean_workers(workers: Any) -> Any:
     return workers
 
 
-def hire(evaluation: Evaluation, workers: Any, noisy: bool, stack: ExitStack) -> "Crew | None":
+def hire(evaluation: Evaluation, workers: Any, noisy: bool, stack: ExitStack) -> Crew | None:
     """None if the calling thread is to do the work. Closing `stack` leaves nothing running."""
     if workers == 1:
         return None
@@ -85,7 +85,7 @@ def hire(evaluation: Evaluation, workers: Any, noisy: bool, stack: ExitStack) ->
 def drive(
     minimizer: _core.Minimizer,
     evaluation: Evaluation,
-    crew: "Crew | None",
+    crew: Crew | None,
     hook: Callable[[], bool] | None,
     show: Callable[[], None] | None,
     *,

@@ -24,20 +24,20 @@ FUNCTIONS = {name: name for name in SAME_IN_C} | {
 class Symbol:
     """`root` is set if it is the square of another."""
 
-    def __init__(self, tape: list[str], text: str, root: "Symbol | None" = None) -> None:
+    def __init__(self, tape: list[str], text: str, root: Symbol | None = None) -> None:
         self.tape, self.name, self.root = tape, f"v{len(tape)}", root
         tape.append(f"double {self.name} = {text};")
 
     def __bool__(self) -> bool:
         raise TypeError("the problem branches on its variables")
 
-    def __neg__(self) -> "Symbol":
+    def __neg__(self) -> Symbol:
         return Symbol(self.tape, f"-{self.name}")
 
-    def __pos__(self) -> "Symbol":
+    def __pos__(self) -> Symbol:
         return self
 
-    def item(self) -> "Symbol":
+    def item(self) -> Symbol:
         return self
 
 

@@ -97,7 +97,7 @@ class MultiprocessingPool:
         self._pool = pool
         self._seen = set(pool._pool)
 
-    def submit(self, function: Callable[[Task], Reply], task: Task) -> "Future[Reply]":
+    def submit(self, function: Callable[[Task], Reply], task: Task) -> Future[Reply]:
         future: Future[Reply] = Future()
         future.set_running_or_notify_cancel()
         self._seen.update(self._pool._pool)

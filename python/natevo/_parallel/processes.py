@@ -120,7 +120,7 @@ class Processes(Pool):
             if worker.connection in ready:
                 try:
                     message = worker.connection.recv_bytes()
-                except (EOFError, OSError):
+                except EOFError, OSError:
                     replies.append(self._bury(worker, task))
                     continue
                 if self._timeout and not message:

@@ -58,7 +58,7 @@ class Parcel:
     """
 
     def __init__(
-        self, value: Any, earlier: "Parcel | None" = None, reseeding: Reseeding | None = None
+        self, value: Any, earlier: Parcel | None = None, reseeding: Reseeding | None = None
     ) -> None:
         self.value = value
         self._reseeding = reseeding
@@ -190,7 +190,7 @@ class Reply(NamedTuple):
     missing: tuple[str, ...] = ()
     """The parcels to send again."""
     needs_rows: bool = False
-    loss: "Loss | None" = None
+    loss: Loss | None = None
 
 
 class Loss(NamedTuple):
