@@ -38,8 +38,8 @@ py::object from_distribution(std::unique_ptr<Distribution> distribution);
 /// What a natevo._evaluation.Note says. It refers to the note.
 Circumstances to_circumstances(py::handle note);
 
-/// The fields of a natevo.Result, by name.
-py::dict result_fields(const Optimizer& optimizer);
+/// The fields of a natevo.Result, in their order. Names would double the cost of a callback.
+py::tuple result_fields(const Optimizer& optimizer);
 py::object mean_array(const Optimizer& optimizer);
 
 }  // namespace natevo::python

@@ -21,8 +21,7 @@ py::object mean_array(const Optimizer& optimizer) {
   });
 }
 
-py::dict result_fields(const Optimizer& optimizer) {
-  using namespace py::literals;
+py::tuple result_fields(const Optimizer& optimizer) {
   const py::object x = with_scalar(optimizer.dtype(), [&]<class Scalar>(Scalar) -> py::object {
     py::object best = empty_array<Scalar>(optimizer.dimension());
     return optimizer.best(contents<Scalar>(best, optimizer.dimension())) ? best : py::none();
@@ -40,20 +39,16 @@ py::dict result_fields(const Optimizer& optimizer) {
   const Summary summary = optimizer.summary();
   const History history = optimizer.history();
   const std::size_t rows = history.mean.rows;
-  const py::dict columns(
-      "generation"_a = copy_of(history.generation, rows),
-      "evaluations"_a = copy_of(history.evaluations, rows), "best"_a = copy_of(history.best, rows),
-      "median"_a = copy_of(history.median, rows), "step_size"_a = copy_of(history.step_size, rows),
-      "mean"_a = copy_of(history.mean.data, rows, history.mean.columns));
-  return py::dict(
-      "x"_a = x, "residuals"_a = residuals, "stderr"_a = errors, "covariance"_a = covariance,
-      "fun"_a = summary.fun, "fun_error"_a = summary.fun_error, "violation"_a = summary.violation,
-      "nfev"_a = summary.nfev, "nit"_a = summary.nit, "failed_evals"_a = summary.failed_evals,
-      "restarts"_a = summary.restarts, "success"_a = summary.success,
-      "status"_a = to_string(summary.status), "message"_a = summary.message,
-      "seed"_a = summary.seed, "method"_a = summary.method, "mean"_a = mean_array(optimizer),
-      "distribution"_a = from_distribution(optimizer.distribution()), "history"_a = columns,
-      "evaluations"_a = optimizer.evaluations());
+  const py::tuple columns = py::make_tuple(
+      copy_of(history.generation, rows), copy_of(history.evaluations, rows),
+      copy_of(history.best, rows), copy_of(history.median, rows), copy_of(history.step_size, rows),
+      copy_of(history.mean.data, rows, history.mean.columns));
+  return py::make_tuple(x, summary.fun, summary.fun_error, residuals, errors, covariance,
+                        summary.violation, summary.nfev, summary.nit, summary.failed_evals,
+                        summary.restarts, summary.success, to_string(summary.status),
+                        summary.message, summary.seed, summary.method, mean_array(optimizer),
+                        from_distribution(optimizer.distribution()), columns,
+                        optimizer.evaluations());
 }
 
 }  // namespace natevo::python

@@ -125,15 +125,15 @@ def _choice_labels(decoder: Decoder) -> dict[str, tuple[str, ...]]:
 _STATUSES = {status.value: status for status in Status}
 
 
-def make_result(fields: dict[str, Any], decoder: Decoder | None) -> Result:
+def make_result(fields: tuple[Any, ...], decoder: Decoder | None) -> Result:
     """From the fields that the extension reports, which it takes over."""
+    result = Result(*fields)
     names, choices = (decoder.names or None, _choice_labels(decoder)) if decoder else (None, {})
-    fields["history"] = History(**fields["history"], names=names, choices=choices)
-    fields["evaluations"] = Evaluations(fields["evaluations"], decoder)
-    fields["status"] = _STATUSES[fields["status"]]
-    for name in ("x", "mean"):
-        if decoder and fields[name] is not None:
-            fields[name] = decoder(fields[name])
-    if decoder and fields["stderr"] is not None:
-        fields["stderr"] = decoder.spreads(fields["stderr"])
-    return Result(**fields)
+    result.history = History(*(*fields[-2], names, choices))
+    result.evaluations = Evaluations(fields[-1], decoder)
+    result.status = _STATUSES[result.status]
+    if decoder:
+        result.x = None if result.x is None else decoder(result.x)
+        result.mean = decoder(result.mean)
+        result.stderr = None if result.stderr is None else decoder.spreads(result.stderr)
+    return result
