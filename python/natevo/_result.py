@@ -129,7 +129,8 @@ def make_result(fields: tuple[Any, ...], decoder: Decoder | None) -> Result:
     """From the fields that the extension reports, which it takes over."""
     result = Result(*fields)
     names, choices = (decoder.names or None, _choice_labels(decoder)) if decoder else (None, {})
-    result.history = History(*(*fields[-2], names, choices))
+    columns: tuple[Any, ...] = (*fields[-2], names, choices)
+    result.history = History(*columns)
     result.evaluations = Evaluations(fields[-1], decoder)
     result.status = _STATUSES[result.status]
     if decoder:
