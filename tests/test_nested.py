@@ -116,6 +116,38 @@ def test_an_array_of_zeros_takes_the_scale_of_the_rest():
     np.testing.assert_allclose(np.hstack(list(spread.values())), [0.01] * 6 + [4, 1])
 
 
+def network():
+    rng = np.random.default_rng(0)
+    return {"w": rng.normal(0, 0.2, (40, 25)), "b": np.zeros(25), "far": np.array([500.0])}
+
+
+def test_random_weights_share_one_scale_however_they_are_given():
+    flat = np.concatenate(list(network().values()), axis=None)
+    spread = natevo.Optimizer(flat, method="snes").std
+    assert np.ptp(spread[:-1]) == 0
+    np.testing.assert_allclose(spread[[0, -1]], [0.1, 25], rtol=0.1)
+    nested = natevo.Optimizer(network(), method="snes").std
+    np.testing.assert_array_equal(np.concatenate(list(nested.values()), axis=None), spread)
+
+
+def test_sizes_of_one_sign_stay_scales():
+    sizes = np.logspace(0, 4, 201)
+    np.testing.assert_allclose(natevo.Optimizer(sizes, method="snes").std[100:], sizes[100:] / 2)
+
+
+def test_a_checkpoint_with_a_scale_for_each_weight_resumes_without_it(tmp_path):
+    """Earlier versions worked out such a sigma0 for a network, and saved it."""
+
+    def run(max_evals, **options):
+        return natevo.minimize(
+            lambda p: np.sum(p["w"] ** 2), network(), max_evals=max_evals, seed=1, **options
+        )
+
+    sigma0 = {name: np.maximum(abs(part), 0.1) / 2 for name, part in network().items()}
+    run(200, sigma0=sigma0, checkpoint=tmp_path / "run")
+    assert run(400, checkpoint=tmp_path / "run").fun == run(400, sigma0=sigma0).fun
+
+
 @pytest.mark.parametrize(
     ("x0", "options", "message"),
     [

@@ -224,7 +224,8 @@ class Layout(Decoder):
         needed = {name: options[name] for name in ("bounds", "float32") if name in options}
         sigma0 = _core.Optimizer(start, needed | {"method": "snes"})._std()
         telling = sigma0[(start != 0) & (sigma0 > 0)]
-        if not telling.size:
+        # Among random draws, the zeros have that scale already.
+        if not telling.size or (sigma0[zeros] == np.median(telling)).all():
             return {}
         # A pinned variable has no spread, and any will do for it.
         return {"sigma0": np.where(zeros | (sigma0 == 0), np.median(telling), sigma0)}

@@ -75,7 +75,7 @@ def minimize(
             `Integer` and `Choice`; or a distribution. `fun` receives the same form.
         sigma0: The first standard deviation, for all variables, for each, or for each part of
             `x0`. Left out, it is a quarter of a bounded variable's range, else half the size of its
-            start, else 1.
+            start, else 1. Over 100 random draws around 0, as in a network, share one scale.
         method: A name such as "xnes", or settings such as `XNES(mirrored=True)`.
         args: Further arguments for `fun`.
         bounds: A (low, high) pair for each variable, one pair for all, (lows, highs) or a SciPy

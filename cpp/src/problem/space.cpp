@@ -16,16 +16,30 @@ constexpr double coarsest_unit = 1e3;
 /// resolution = max(finest * unit, tol * scale / resolutions_in_tol / 10): a search aims a digit
 /// beyond tol, since its error is several times its spread.
 constexpr double finest = 1e-13;
+/// The median of |z| for a standard normal z.
+constexpr double median_normal_size = 0.6745;
 
-double median_size(const std::vector<double>& x0) {
-  std::vector<double> sizes;
+/// Up to 1024 entries from all over x0, without its zeros.
+std::vector<double> some_entries(const std::vector<double>& x0) {
+  std::vector<double> entries;
   for (std::size_t i = 0; i < x0.size(); i += 1 + x0.size() / 1024) {
-    if (x0[i] != 0) sizes.push_back(std::abs(x0[i]));
+    if (x0[i] != 0) entries.push_back(x0[i]);
   }
-  if (sizes.empty()) return 0;
-  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
-  std::ranges::nth_element(sizes, middle);
-  return *middle;
+  return entries;
+}
+
+double median_size(std::vector<double> entries) {
+  if (entries.empty()) return 0;
+  const auto middle = entries.begin() + std::ssize(entries) / 2;
+  std::ranges::nth_element(entries, middle, {}, [](double x) { return std::abs(x); });
+  return std::abs(*middle);
+}
+
+/// Many entries, with either sign about as often: random draws, such as the weights of a network.
+bool look_drawn(const std::vector<double>& entries) {
+  const Index negative = std::ranges::count_if(entries, [](double x) { return x < 0; });
+  const Index count = std::ssize(entries);
+  return count > 100 && 3 * std::min(negative, count - negative) > count;
 }
 
 /// The floats that lie within a range.
@@ -48,7 +62,11 @@ Range effective_bounds(const Problem& problem, Index i) {
 
 }  // namespace
 
-Space::Space(const Problem& problem) : problem_(problem), typical_start_(median_size(problem.x0)) {
+Space::Space(const Problem& problem) : problem_(problem) {
+  const std::vector<double> entries = some_entries(problem.x0);
+  typical_start_ = median_size(entries);
+  // With bounds, the scale also shapes the fold in which a checkpoint's state lies.
+  drawn_start_ = problem.options.bounds.empty() && look_drawn(entries);
   const auto is_choice = [&](Index i) {
     return !problem.variables.empty() && std::holds_alternative<Choice>(problem.variables[i].type);
   };
@@ -161,6 +179,10 @@ double Space::given_sigma(Index j) const {
   const auto [low, high] = range(j);
   if (range_gives_scale(j)) return std::max((high - low) / 4, 1 / largest);
   const double size = std::abs(problem_.x0[i]);
+  // The size of a draw is luck. A search that took it for a unit would shake a network's largest
+  // weights until their units saturate, and hardly move the others.
+  if (drawn_start_ && typical_start_ >= 1 / largest)
+    return std::max(typical_start_ / median_normal_size, size / 10) / 2;
   if (is_log(j) || size < 1 / largest) return 1;
   // Among n entries of one scale, the smallest is about 1/n of the median by chance alone. But a
   // short x0 was typed entry by entry, and each size is meant.

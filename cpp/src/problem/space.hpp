@@ -106,6 +106,8 @@ class Space {
   std::vector<Kind> kinds_;
   /// The median size of the entries of x0 that are not 0.
   double typical_start_ = 0;
+  /// x0 looks like random draws around 0, so its entries share one scale.
+  bool drawn_start_ = false;
   mutable BoxStore<double> box64_;
   mutable BoxStore<float> box32_;
 

@@ -86,6 +86,10 @@ std::unique_ptr<Run> resume(std::string_view bytes, Problem problem, bool seed_g
   {
     Problem saved = load_problem(reader, problem.distribution);
     if (!seed_given) problem.options.seed = saved.options.seed;
+    // Python works out a sigma0 for some starts, and which ones may change between versions.
+    if (problem.options.sigma0.values.empty() &&
+        saved.options.sigma0.values.size() == problem.x0.size())
+      problem.options.sigma0 = saved.options.sigma0;
     if (problem.options.constraint_tolerance == Outputs::loosest_tolerance &&
         !saved.options.constraint_tolerance)
       saved.options.constraint_tolerance = Outputs::loosest_tolerance;
