@@ -14,11 +14,16 @@ using Point = std::vector<double>;
 using Function = std::function<double(std::span<const double>)>;
 using Next = Check::Next;
 
+Options seeded(Options options) {
+  options.seed = 1;
+  return options;
+}
+
 /// A check of one point, with the test in the place of the searches.
 class Bench {
  public:
-  Bench(Function function, const Point& point, const Options& options = {})
-      : function_(std::move(function)), problem_(point, options) {
+  Bench(Function function, const Point& point, Options options = {})
+      : function_(std::move(function)), problem_(point, seeded(std::move(options))) {
     evaluate(point);
     check_.begin(100, 0);
   }
