@@ -13,6 +13,8 @@ import natevo
 import numpy as np
 
 X0 = [3.0, -1.0, 0.5, 2.0]
+# On Windows, any signal ends a process at once and becomes its exit code.
+KILL = getattr(signal, "SIGKILL", signal.SIGTERM)
 
 
 class Wire(Executor):
@@ -65,7 +67,7 @@ def sphere_that_kills_once(x, folder, after):
             (folder / "killed").touch(exist_ok=False)
         except FileExistsError:
             return sphere(x)
-        os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+        os.kill(os.getpid(), KILL)
     return sphere(x)
 
 
@@ -121,14 +123,14 @@ def logged_sphere(x, path):
 
 
 KILLED = """
-import os, signal, sys, threading, time
+import os, sys, threading, time
 import distributed, natevo
-from tests.parallel_support import X0, logged_sphere
+from tests.parallel_support import KILL, X0, logged_sphere
 from concurrent.futures import ThreadPoolExecutor
 
 folder, address, moment = sys.argv[1:]
 
-def kill_soon(result, timer=threading.Timer(float(moment), os.kill, (os.getpid(), signal.SIGKILL))):
+def kill_soon(result, timer=threading.Timer(float(moment), os.kill, (os.getpid(), KILL))):
     if timer.ident is None:
         timer.start()
 
@@ -147,7 +149,7 @@ def check_kills(folder, width, address="", kills=3):
     for moment in np.random.default_rng(1).uniform(0.02, 0.3, kills):
         command = [sys.executable, "-c", code, str(folder), address, str(moment)]
         done = subprocess.run(command, cwd=Path(__file__).parents[1], check=False)
-        assert done.returncode == -signal.SIGKILL
+        assert abs(done.returncode) == KILL
         result = natevo.Optimizer.load(folder / "run").result
         log, lines = result.evaluations, (folder / "finished").read_text().split()
         assert len(log) == result.nfev >= len(kept)

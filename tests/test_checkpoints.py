@@ -1,8 +1,8 @@
 """Saving, resuming, and damage to the file."""
 
 import copy
+import os
 import pickle
-import resource
 import signal
 import struct
 import subprocess
@@ -146,6 +146,7 @@ pickle.dump((saved, run(checkpoint=path), run()), sys.stdout.buffer)
 """
 
 
+@pytest.mark.skipif(os.name != "posix", reason="needs fork")
 def test_a_run_killed_fifty_times_ends_the_same(tmp_path):
     """It saves after every evaluation, so most kills land inside a save."""
     output = subprocess.check_output([sys.executable, "-c", KILLED_RUN, tmp_path / "run"])
@@ -214,6 +215,7 @@ def test_another_problems_file_is_an_error_and_is_left_alone(change, tmp_path):
 
 
 def test_a_full_disk_leaves_the_last_good_file(tmp_path):
+    resource = pytest.importorskip("resource")
     resume(tmp_path / "run")
     before = (tmp_path / "run").read_bytes()
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)

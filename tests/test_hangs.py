@@ -54,7 +54,10 @@ def has_ended(pid):
 def test_late_and_caught_evaluations_fail_and_their_programs_end(workers, tmp_path):
     def hang():
         script = f"sleep 9999 & echo $$ $! >> {tmp_path / 'programs'}; wait"
-        subprocess.run(["sh", "-c", script], check=True)
+        if sys.platform == "win32":
+            code = "import os, time; print(os.getppid(), os.getpid(), flush=True); time.sleep(9999)"
+            script = f'"{sys.executable}" -S -c "{code}" >> "{tmp_path / "programs"}"'
+        subprocess.run(script, shell=True, check=True)
 
     check_trouble(workers, hang)
     assert [has_ended(pid) for pid in logged(tmp_path / "programs")] == [True, True]
@@ -150,8 +153,14 @@ def test_max_time_ends_a_run_that_hangs(kind, tmp_path, monkeypatch):
     for module in ("_workers", "_parallel.dispatch"):
         monkeypatch.setattr(f"natevo.{module}.GRACE", 0.01)
     release = threading.Event()
+
+    def wait():
+        # Nothing interrupts a wait on Windows.
+        while not release.wait(0.01 if sys.platform == "win32" else None):
+            pass
+
     fun, expected = troubled(
-        (lambda: time.sleep(9999)) if kind == "processes" else release.wait, raises=False
+        (lambda: time.sleep(9999)) if kind == "processes" else wait, raises=False
     )
     options = {"checkpoint": tmp_path / "run", **TROUBLE}
     with ThreadPoolExecutor(2) as threads:

@@ -151,9 +151,10 @@ def test_calls_equal_nfev_when_the_time_runs_out():
 
 
 def test_arguments_reach_each_process_once(tmp_path, monkeypatch):
-    sent, send = [], processes.Connection.send_bytes
+    any_pipe = processes.Connection.__base__
+    sent, send = [], any_pipe.send_bytes
     monkeypatch.setattr(
-        processes.Connection,
+        any_pipe,
         "send_bytes",
         lambda self, data: sent.append(len(data)) or send(self, data),
     )

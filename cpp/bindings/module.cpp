@@ -6,6 +6,21 @@
 namespace py = pybind11;
 using namespace py::literals;
 
+namespace {
+
+/// From the code, OSError picks its subclass, such as FileNotFoundError.
+void set_os_error(const std::error_code& code, const py::str& path) {
+#ifdef _WIN32
+  if (code.category() == std::system_category()) {
+    PyErr_SetExcFromWindowsErrWithFilenameObject(PyExc_OSError, code.value(), path.ptr());
+    return;
+  }
+#endif
+  py::set_error(PyExc_OSError, py::make_tuple(code.value(), code.message(), path));
+}
+
+}  // namespace
+
 PYBIND11_MODULE(_core, module) {
   auto& checkpoint_error =
       py::register_exception<natevo::CheckpointError>(module, "CheckpointError", PyExc_ValueError);
@@ -17,9 +32,7 @@ PYBIND11_MODULE(_core, module) {
         try {
           if (thrown) std::rethrow_exception(thrown);
         } catch (const std::filesystem::filesystem_error& error) {
-          // From these arguments OSError picks its subclass, such as FileNotFoundError.
-          py::set_error(PyExc_OSError, py::make_tuple(error.code().value(), error.code().message(),
-                                                      py::str(py::cast(error.path1()))));
+          set_os_error(error.code(), py::str(py::cast(error.path1())));
         }
       });
 

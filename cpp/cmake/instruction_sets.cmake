@@ -19,24 +19,18 @@ else()
 endif()
 
 set(default_sets baseline)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64" AND CMAKE_SIZEOF_VOID_P EQUAL 8
+   AND NOT CMAKE_OSX_ARCHITECTURES MATCHES "arm" AND DEFINED flags_avx2)
   list(APPEND default_sets avx2 avx512)
 endif()
 set(NATEVO_INSTRUCTION_SETS ${default_sets} CACHE STRING "Any of baseline, avx2 and avx512")
 
-# These match the tests in src/platform/cpu.cpp.
-set(flags_baseline "")
-set(flags_avx2 -mavx2 -mfma)
-set(flags_avx512 ${flags_avx2} -mavx512f -mavx512dq -mavx512vl -mprefer-vector-width=512)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC 12 warns about its own AVX-512 header (GCC bug 105593).
-  list(APPEND flags_avx512 -Wno-uninitialized -Wno-maybe-uninitialized)
-  # It also warns inside Eigen 3.4, about a resize whose allocation fails.
+  # GCC 12 warns inside Eigen 3.4, about a resize whose allocation fails.
   list(APPEND natevo_flags -Wno-use-after-free)
 endif()
 
 option(NATEVO_DEBUG_KERNELS "Keep Eigen's assertions and the build's own -O level in the kernels" OFF)
-set(optimization -O3 -DEIGEN_NO_DEBUG)
 if(NATEVO_DEBUG_KERNELS)
   list(LENGTH NATEVO_INSTRUCTION_SETS set_count)
   if(NOT set_count EQUAL 1)
@@ -70,7 +64,8 @@ set_property(GLOBAL APPEND PROPERTY JOB_POOLS natevo_kernels=${jobs})
 
 foreach(set IN LISTS NATEVO_INSTRUCTION_SETS)
   if(NOT DEFINED flags_${set})
-    message(FATAL_ERROR "NATEVO_INSTRUCTION_SETS has ${set}, but each must be baseline, avx2 or avx512")
+    message(FATAL_ERROR "NATEVO_INSTRUCTION_SETS has ${set}, but each must be baseline, avx2 or "
+      "avx512, and on Windows the last two need Clang")
   endif()
   add_library(natevo_${set} OBJECT ${kernel_sources} ${method_sources})
   # PUBLIC reaches only the test and the benchmark of the kernels: the library takes the objects.
@@ -81,9 +76,8 @@ foreach(set IN LISTS NATEVO_INSTRUCTION_SETS)
   # inlined by -O3 even in a debug build, and link-time optimisation stays off.
   target_compile_definitions(natevo_${set} PUBLIC NATEVO_ISA=${set} Eigen=natevo_eigen_${set}
     EIGEN_DONT_PARALLELIZE EIGEN_MPL2_ONLY)
-  # The last two let loops with square roots and comparisons vectorise; no result changes.
   target_compile_options(natevo_${set} PUBLIC ${natevo_flags} ${flags_${set}}
-    ${optimization} -Wno-ignored-attributes -fno-lto -ffp-contract=fast -fno-math-errno -fno-trapping-math)
+    ${optimization} ${kernel_flags})
   set_target_properties(natevo_${set} PROPERTIES
     UNITY_BUILD ${NATEVO_UNITY_BUILD} UNITY_BUILD_MODE GROUP JOB_POOL_COMPILE natevo_kernels
     CXX_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION OFF)

@@ -1,19 +1,28 @@
 """Two ways to get control back from a call that hangs in this process."""
 
+import _thread
 import contextlib
 import contextvars
 import ctypes
 import inspect
 import signal
+import sys
 import threading
 import time
-import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import takewhile
 from pathlib import Path
 from types import CodeType, FrameType
 
 # The seconds after max_time in which evaluations that are under way may still finish.
 GRACE = 1.0
+
+if sys.platform == "win32":
+    # Windows itself never sends this one.
+    _RING = signal.SIGTERM
+else:
+    # SIGALRM is often in use, for a timeout of the objective's own.
+    _RING = signal.SIGVTALRM
 
 
 class TimeIsUp(BaseException):
@@ -52,17 +61,45 @@ def within[T](seconds: float, call: Callable[[], T], called_off: Callable[[], bo
 
 def _abandon(thread: threading.Thread) -> None:
     """Ends the programs that it started. The thread itself ends at its next line of Python."""
+    started = _awaited(sys._current_frames().get(thread.ident or 0))
+    # Only Linux tells which thread started a process. Elsewhere the awaited one has to do.
+    with contextlib.suppress(OSError):
+        started += map(
+            int, Path(f"/proc/self/task/{thread.native_id}/children").read_text().split()
+        )
+    with _ending(started):
+        raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
+        if thread.is_alive():
+            raise_in(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(TimeIsUp))
+
+
+def _awaited(innermost: FrameType | None) -> list[int]:
+    """The ids of the programs that a thread at this frame waits for, as in `subprocess.run`."""
+    import subprocess
+
+    waits = (subprocess.Popen.wait.__code__, subprocess.Popen.communicate.__code__)
+    frames = _frames(innermost)
+    programs = [frame.f_locals["self"] for frame in frames if frame.f_code in waits]
+    return [program.pid for program in programs if program.returncode is None]
+
+
+def _frames(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+@contextlib.contextmanager
+def _ending(pids: list[int]) -> Iterator[None]:
+    """Kills them and their descendants after the block, which may end the link between the two."""
     import psutil
 
     programs = []
-    # Only Linux tells which thread started a process.
-    with contextlib.suppress(OSError, psutil.Error):
-        for pid in Path(f"/proc/self/task/{thread.native_id}/children").read_text().split():
-            program = psutil.Process(int(pid))
+    for pid in set(pids):
+        with contextlib.suppress(psutil.Error):
+            program = psutil.Process(pid)
             programs += [program, *program.children(recursive=True)]
-    raise_in = ctypes.pythonapi.PyThreadState_SetAsyncExc
-    if thread.is_alive():
-        raise_in(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(TimeIsUp))
+    yield
     for program in programs:
         with contextlib.suppress(psutil.Error):
             program.kill()
@@ -84,22 +121,29 @@ def until(seconds: float, run: Callable[[], None], spared: CodeType | None) -> N
         watched = inspect.currentframe()
         run()
 
+    def is_due(innermost: FrameType | None) -> bool:
+        outside_spared = takewhile(lambda frame: frame.f_code is not spared, _frames(innermost))
+        return time.monotonic() >= deadline and any(frame is watched for frame in outside_spared)
+
     def ring(number: int, innermost: FrameType | None) -> None:
-        for frame, _ in traceback.walk_stack(innermost):
-            if frame.f_code is spared:
-                break
-            if frame is watched and time.monotonic() >= deadline:
-                raise up
-        if callable(previous):  # as of a run around this one
+        if is_due(innermost):
+            raise up
+        # A run around this one has a handler too. A user's would take SIGTERM for an order to stop.
+        ours = getattr(previous, "__module__", None) == __name__
+        if callable(previous) and (ours or number != signal.SIGTERM):
             previous(number, innermost)
 
     def keep_ringing(main: int) -> None:
         while not over.wait(min(max(deadline - time.monotonic(), 0.2), 3600)):
-            if time.monotonic() >= deadline:
-                signal.pthread_kill(main, signal.SIGVTALRM)
+            if sys.platform != "win32":
+                if time.monotonic() >= deadline:
+                    signal.pthread_kill(main, _RING)
+            elif is_due(innermost := sys._current_frames()[main]):
+                # No signal breaks a wait on Windows, but the end of the awaited program does.
+                with _ending(_awaited(innermost)):
+                    _thread.interrupt_main(_RING)
 
-    # SIGALRM is often in use, for a timeout of the objective's own.
-    previous = signal.signal(signal.SIGVTALRM, ring)
+    previous = signal.signal(_RING, ring)
     ringer = threading.Thread(target=keep_ringing, args=(threading.get_ident(),), daemon=True)
     ringer.start()
     try:
@@ -111,4 +155,4 @@ def until(seconds: float, run: Callable[[], None], spared: CodeType | None) -> N
         watched = None
         over.set()
         ringer.join()
-        signal.signal(signal.SIGVTALRM, previous or signal.SIG_DFL)
+        signal.signal(_RING, previous or signal.SIG_DFL)

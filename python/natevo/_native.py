@@ -26,6 +26,8 @@ _SIZES = {
 def _type_name(kind: Any) -> str:
     if kind is None:
         return "void"
+    if kind is ctypes.c_int:  # which is named c_long on Windows
+        return "int"
     if kind is ctypes.c_void_p:
         return "void *"
     if issubclass(kind, ctypes._Pointer):

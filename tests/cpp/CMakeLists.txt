@@ -14,7 +14,11 @@ set(CMAKE_C_STANDARD 99)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 # Values are compared to the bit, so an objective must round alike wherever it is inlined.
-add_compile_options(-Wall -Wextra -Wpedantic -ffp-contract=off -fno-fast-math)
+if(MSVC)
+  add_compile_options(/bigobj /utf-8 /fp:precise)
+else()
+  add_compile_options(-Wall -Wextra -Wpedantic -ffp-contract=off -fno-fast-math)
+endif()
 add_compile_definitions(NATEVO_FIXTURES="${repository}/tests/fixtures")
 link_libraries(natevo::natevo Threads::Threads)
 
@@ -49,12 +53,12 @@ endif()
 include(documents.cmake)
 
 get_target_property(library_type natevo::natevo TYPE)
-if(library_type STREQUAL "STATIC_LIBRARY" AND NOT APPLE)
+if(library_type STREQUAL "STATIC_LIBRARY" AND NOT APPLE AND NOT MSVC)
   add_test(NAME symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM}
     -DLIBRARY=$<TARGET_FILE:natevo::natevo> -P ${CMAKE_CURRENT_SOURCE_DIR}/check_symbols.cmake)
 endif()
 
-if(cpu_runs_avx2)
+if(cpu_runs_avx2 AND NOT CMAKE_CROSSCOMPILING)
   find_path(EIGEN3_INCLUDE_DIR Eigen/Core PATH_SUFFIXES eigen3 REQUIRED)
   # At -O0 nothing is inlined, so the linker is offered the application's copy of every function.
   foreach(name own_eigen own_eigen_avx2)

@@ -13,7 +13,7 @@ string(REPLACE "\n\n" ";" objects "${listing}")
 
 set(checked 0)
 foreach(object IN LISTS objects)
-  if(NOT object MATCHES "6natevo6detail[0-9](baseline|avx2|avx512)")
+  if(NOT object MATCHES " _ZN[A-Z]*6natevo6detail[0-9](baseline|avx2|avx512)")
     continue()
   endif()
   set(name ${CMAKE_MATCH_1})

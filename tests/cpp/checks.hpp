@@ -2,8 +2,10 @@
 #pragma once
 
 #include <doctest/doctest.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include "support.hpp"
 
@@ -19,6 +21,7 @@ inline void for_each_method(const std::function<void(natevo::Options)>& test,
   }
 }
 
+#ifndef _WIN32
 /// Runs `action` in a forked process, and returns whether it returned true.
 inline bool in_child(const std::function<bool()>& action) {
   // Else the child would print what is waiting in the buffers again.
@@ -34,6 +37,7 @@ inline bool in_child(const std::function<bool()>& action) {
   int status = -1;
   return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
+#endif
 
 }  // namespace support
 

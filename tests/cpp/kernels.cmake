@@ -1,7 +1,7 @@
 # The kernels are tested through their private headers, so only in the library's own build.
 include(CheckCXXSourceRuns)
 set(cpu_runs_baseline TRUE)
-if(NOT CMAKE_CROSSCOMPILING)
+if(NOT CMAKE_CROSSCOMPILING OR CMAKE_CROSSCOMPILING_EMULATOR)
   check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"avx2\"); }" cpu_runs_avx2)
   check_cxx_source_runs("int main() { return !__builtin_cpu_supports(\"avx512vl\"); }" cpu_runs_avx512)
 endif()

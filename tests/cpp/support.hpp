@@ -9,6 +9,7 @@
 #include <iterator>
 #include <limits>
 #include <natevo/natevo.hpp>
+#include <random>
 #include <span>
 #include <string>
 #include <vector>
@@ -133,9 +134,11 @@ class Logistic : public natevo::Distribution {
 class Folder {
  public:
   Folder() {
-    std::string name = std::filesystem::temp_directory_path() / "natevo-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
-    path_ = name;
+    do {
+      // No single code page of Windows has both of these letters.
+      path_ = std::filesystem::temp_directory_path() / u8"natevo-\u00e9\u03c3-";
+      path_ += std::to_string(std::random_device()());
+    } while (!std::filesystem::create_directory(path_));
   }
   Folder(const Folder&) = delete;
   Folder& operator=(const Folder&) = delete;

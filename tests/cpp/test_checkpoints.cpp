@@ -1,5 +1,7 @@
 // Saving, resuming, and files that are damaged or cannot be written.
+#ifndef _WIN32
 #include <sys/resource.h>
+#endif
 
 #include <csignal>
 
@@ -33,6 +35,7 @@ TEST_CASE("a loaded optimiser goes on bit for bit") {
   compare(family, {.seed = 1}, &family);
 }
 
+#ifndef _WIN32
 TEST_CASE("minimize resumes in a new process, and a larger budget extends a run") {
   for_each_method([](natevo::Options options) {
     const Folder folder;
@@ -105,6 +108,7 @@ TEST_CASE("a save keeps the file's permissions and the links to it") {
         (fs::perms::owner_read | fs::perms::owner_write));
   CHECK(natevo::Optimizer::load(folder / "run").dimension() == 3);
 }
+#endif
 
 TEST_CASE("a bad path shows before any evaluation") {
   const Folder folder;

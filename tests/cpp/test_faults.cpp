@@ -302,6 +302,7 @@ TEST_CASE("random streams are private, and the reported seed repeats a run") {
   });
 }
 
+#ifndef _WIN32
 TEST_CASE("a run prints nothing, writes nothing and leaves the process as it was") {
   const Folder folder;
   CHECK(in_child([&] {
@@ -319,6 +320,7 @@ TEST_CASE("a run prints nothing, writes nothing and leaves the process as it was
   CHECK(folder.file_count() == 1);
   CHECK(read(folder / "output").empty());
 }
+#endif
 
 TEST_CASE("a rotated ellipsoid of condition 1e6 is solved within a budget") {
   // A Householder reflection turns the axes.

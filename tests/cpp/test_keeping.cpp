@@ -1,6 +1,8 @@
 // The checkpoint of minimize: when it is saved, whose it is, and a disk that misbehaves.
+#ifdef __linux__
 #include <sched.h>
 #include <sys/stat.h>
+#endif
 
 #include <atomic>
 #include <cerrno>
@@ -10,9 +12,6 @@
 
 namespace support {
 namespace {
-
-/// The next calls of fsync fail with this code.
-std::atomic<int> sync_error = 0, syncs_to_fail = 0, folders_synced = 0;
 
 std::int64_t saved_evaluations(const std::filesystem::path& path) {
   return natevo::Optimizer::load(path).summary().nfev;
@@ -28,6 +27,11 @@ bool comes_true(const std::function<bool()>& condition) {
 }  // namespace
 
 #ifdef __linux__
+namespace {
+/// The next calls of fsync fail with this code.
+std::atomic<int> sync_error = 0, syncs_to_fail = 0, folders_synced = 0;
+}  // namespace
+
 // Takes the place of the C library's, for natevo too.
 extern "C" int fsync(int file) {  // NOLINT(readability-inconsistent-declaration-parameter-name)
   struct stat status{};
@@ -114,6 +118,7 @@ TEST_CASE("values are saved while the run waits for others" * doctest::test_suit
   });
 }
 
+#ifndef _WIN32
 TEST_CASE("a relative path stays where it was at the start") {
   const Folder folder;
   std::filesystem::create_directory(folder / "case");
@@ -127,6 +132,7 @@ TEST_CASE("a relative path stays where it was at the start") {
   }));
   CHECK(saved_evaluations(folder / "run") == 20);
 }
+#endif
 
 TEST_CASE("another objective or constraint cannot take over a checkpoint") {
   const Folder folder;

@@ -135,10 +135,12 @@ TEST_SUITE("threads") {
     CHECK(folder.file_count() == 1);
   }
 
+#ifndef _WIN32
   TEST_CASE("a forked process can use threads after its parent did") {
     const natevo::Options options{.max_evals = 30, .seed = 1, .threads = 2, .workers = 2};
     const natevo::Result parent = natevo::minimize(sphere, {3, 3}, options);
     CHECK(in_child([&] { return same(natevo::minimize(sphere, {3, 3}, options), parent); }));
   }
+#endif
 }
 }  // namespace support

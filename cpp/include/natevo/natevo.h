@@ -152,7 +152,7 @@ natevo_error natevo_residuals(const natevo_optimizer* optimizer, double* residua
 /** The dimension * dimension covariance of a confirmed least-squares fit, or NaNs. */
 natevo_error natevo_covariance(const natevo_optimizer* optimizer, double* covariance);
 
-/** Replaces the file atomically. C++ and Python use the same format. */
+/** Replaces the file atomically. C++ and Python use the same format. Paths are in UTF-8. */
 natevo_error natevo_save(const natevo_optimizer* optimizer, const char* path);
 /** On an error, `*optimizer` is NULL. */
 natevo_error natevo_load(const char* path, natevo_optimizer** optimizer);

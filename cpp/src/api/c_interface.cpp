@@ -8,6 +8,7 @@
 #include "api/checks.hpp"
 #include "natevo/natevo.h"
 #include "natevo/optimizer.hpp"
+#include "platform/paths.hpp"
 #include "problem/problem.hpp"
 #include "shared/errors.hpp"
 
@@ -283,13 +284,14 @@ natevo_error natevo_covariance(const natevo_optimizer* optimizer, double* covari
 }
 
 natevo_error natevo_save(const natevo_optimizer* optimizer, const char* path) {
-  return guarded([&] { given(optimizer, "optimizer")->search.save(given(path, "path")); });
+  return guarded(
+      [&] { given(optimizer, "optimizer")->search.save(detail::from_utf8(given(path, "path"))); });
 }
 
 natevo_error natevo_load(const char* path, natevo_optimizer** optimizer) {
   return guarded([&] {
     *given(optimizer, "optimizer") = nullptr;
-    *optimizer = new natevo_optimizer{Optimizer::load(given(path, "path"))};
+    *optimizer = new natevo_optimizer{Optimizer::load(detail::from_utf8(given(path, "path")))};
   });
 }
 

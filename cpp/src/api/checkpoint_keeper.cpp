@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "checkpoint/records.hpp"
+#include "platform/paths.hpp"
 #include "run/saving.hpp"
 #include "shared/errors.hpp"
 
@@ -24,7 +25,7 @@ CheckpointKeeper::CheckpointKeeper(Run& run, std::size_t& digest, const Warn& wa
     : run_(run), digest_(digest), warn_(warn), lock_(run.problem().options.checkpoint) {
   const std::filesystem::path& path = run.problem().options.checkpoint;
   const auto refuse = [&](const char* reason) {
-    throw CheckpointError(text("cannot use ", path.string(), ": another run ", reason,
+    throw CheckpointError(text("cannot use ", to_utf8(path), ": another run ", reason,
                                "; give each run a path of its own"));
   };
   if (!lock_.held()) refuse("is using it");
@@ -75,7 +76,7 @@ void CheckpointKeeper::try_to_save() {
     save();
   } catch (const std::filesystem::filesystem_error& error) {
     if (std::exchange(failing_, true)) return;
-    warning_ = text("cannot write the checkpoint ", error.path1().string(), ": ",
+    warning_ = text("cannot write the checkpoint ", to_utf8(error.path1()), ": ",
                     error.code().message(), ". It keeps its last good state",
                     stopping_ ? ", without the end of the run." : " until a later save works.");
   }

@@ -13,6 +13,7 @@
 #include "checkpoint/records.hpp"
 #include "natevo/minimize.hpp"
 #include "platform/files.hpp"
+#include "platform/paths.hpp"
 #include "platform/threads.hpp"
 #include "run/saving.hpp"
 #include "shared/parallel.hpp"
@@ -53,7 +54,7 @@ std::unique_ptr<detail::Run> start_or_resume(const Start& x0, const Options& opt
   const std::string bytes = detail::read_file(options.checkpoint, detail::checkpoint_signature);
   digest = detail::CheckpointKeeper::digest_of(bytes);
   return detail::loading_checkpoint(
-      options.checkpoint.string(), "; to start afresh, delete it or choose another path",
+      detail::to_utf8(options.checkpoint), "; to start afresh, delete it or choose another path",
       [&] { return detail::resume(bytes, std::move(problem), options.seed.has_value()); });
 }
 

@@ -7,6 +7,7 @@
 #include "api/rows.hpp"
 #include "checkpoint/records.hpp"
 #include "platform/files.hpp"
+#include "platform/paths.hpp"
 #include "run/report.hpp"
 #include "run/saving.hpp"
 
@@ -184,7 +185,7 @@ Optimizer Optimizer::deserialize(std::string_view bytes, const Distribution* fam
 
 Optimizer Optimizer::load(const std::filesystem::path& path, const Distribution* family) {
   const std::string bytes = detail::read_file(path, detail::checkpoint_signature);
-  return Optimizer(detail::loading_checkpoint(path.string(), "",
+  return Optimizer(detail::loading_checkpoint(detail::to_utf8(path), "",
                                               [&] { return detail::deserialize(bytes, family); }));
 }
 

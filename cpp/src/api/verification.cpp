@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "natevo/optimizer.hpp"
+#include "platform/paths.hpp"
 #include "shared/errors.hpp"
 
 namespace natevo::detail {
@@ -97,7 +98,7 @@ bool Verification::passed() const {
                   sign * differing->low);
   }
   throw CheckpointError(
-      text("cannot resume ", problem_.options.checkpoint.string(), ": ", change,
+      text("cannot resume ", to_utf8(problem_.options.checkpoint), ": ", change,
            ", so it seems to belong to another problem; to start afresh, delete "
            "it or choose another path, or to go on all the same, turn verify off"));
 }

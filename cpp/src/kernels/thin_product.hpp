@@ -15,8 +15,10 @@ namespace natevo::detail::NATEVO_ISA {
 constexpr Index lanes = 8;
 #elif defined(__AVX__)
 constexpr Index lanes = 4;
-#else
+#elif defined(__GNUC__) || defined(__clang__)
 constexpr Index lanes = 2;
+#else
+constexpr Index lanes = 1;  // MSVC has no vector extension.
 #endif
 
 /// C = alpha A B + beta C. With `upper_only`, entries below the diagonal end up undefined.

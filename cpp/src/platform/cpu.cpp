@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "natevo/build_info.hpp"
+#include "platform/processor.hpp"
 #include "shared/errors.hpp"
 
 namespace natevo::detail {
@@ -34,19 +35,11 @@ std::array<Build, 3> builds() {
 #ifdef NATEVO_HAS_baseline
   all[0].table = &baseline::table;
 #endif
-  // These tests cover the operating system's support too, and match the flags in CMakeLists.txt.
-#if defined(NATEVO_HAS_avx2) || defined(NATEVO_HAS_avx512)
-  __builtin_cpu_init();
-  const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-#endif
 #ifdef NATEVO_HAS_avx2
-  if (has_avx2) all[1].table = &avx2::table;
+  if (runs_avx2()) all[1].table = &avx2::table;
 #endif
 #ifdef NATEVO_HAS_avx512
-  if (has_avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512vl")) {
-    all[2].table = &avx512::table;
-  }
+  if (runs_avx512()) all[2].table = &avx512::table;
 #endif
   return all;
 }

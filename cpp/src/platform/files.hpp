@@ -1,12 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
 
 namespace natevo::detail {
 
-// All throw std::filesystem::filesystem_error.
+// posix/ and windows/ each implement these. All throw std::filesystem::filesystem_error.
 
 /// Reads at most the first block of a file that does not begin with `signature`.
 std::string read_file(const std::filesystem::path& path, std::string_view signature);
@@ -25,11 +26,12 @@ class FileLock {
   ~FileLock();
 
   /// False if the path was taken.
-  bool held() const { return file_ >= 0; }
+  bool held() const { return file_ != -1; }
 
  private:
   std::filesystem::path name_;
-  int file_ = -1;
+  /// A descriptor, or a handle of Windows.
+  std::intptr_t file_ = -1;
 };
 
 }  // namespace natevo::detail

@@ -11,6 +11,8 @@
 #include <set>
 #include <system_error>
 
+#include "platform/paths.hpp"
+
 namespace natevo::detail {
 namespace {
 
@@ -67,15 +69,6 @@ bool write_all(int file, std::string_view bytes) {
   return flush(file);
 }
 
-/// Follows links, also to a file that does not exist yet.
-fs::path link_target(fs::path path) {
-  // The limit ends a circle of links, which the caller's next step then reports.
-  for (int links = 0; links < 40 && fs::is_symlink(path); ++links) {
-    path = path.parent_path() / fs::read_symlink(path);
-  }
-  return path;
-}
-
 /// False if whoever had the lock before has renamed or removed the open file.
 bool still_named(int file, const fs::path& name) {
   struct stat opened{};
@@ -105,12 +98,12 @@ Claims& claims() {
 
 std::string read_file(const fs::path& path, std::string_view signature) {
   const Descriptor file(path, O_RDONLY | O_NONBLOCK);
-  if (file < 0) fail("cannot read the checkpoint", path);
+  if (file < 0) fail(cannot_read, path);
   std::string bytes;
   std::array<char, 65536> block{};
   do {
     const ssize_t count = uninterrupted([&] { return ::read(file, block.data(), block.size()); });
-    if (count < 0) fail("cannot read the checkpoint", path);
+    if (count < 0) fail(cannot_read, path);
     if (count == 0) break;
     bytes.append(block.data(), static_cast<std::size_t>(count));
   } while (bytes.starts_with(signature));
@@ -118,41 +111,33 @@ std::string read_file(const fs::path& path, std::string_view signature) {
 }
 
 void replace_file(const fs::path& path, std::string_view bytes) {
-  constexpr const char* action = "cannot write the checkpoint";
-  // Through links, so that the rename stays on one file system and leaves the link in place.
-  const fs::path target = link_target(fs::absolute(path));
-  const fs::file_status old = fs::status(target);
-  if (fs::exists(old) && !fs::is_regular_file(old)) {
-    fail(action, path, fs::is_directory(old) ? EISDIR : EINVAL);
-  }
-  // A fixed name, so that what a killed process left is reused and does not pile up.
-  const fs::path draft = fs::path(target) += ".partial";
+  const Replacement files(path);
   while (true) {
-    const Descriptor file(draft, O_WRONLY | O_CREAT | O_NOFOLLOW);
-    if (file < 0) fail(action, path);
-    if (!claim(file, draft)) continue;
+    const Descriptor file(files.draft, O_WRONLY | O_CREAT | O_NOFOLLOW);
+    if (file < 0) fail(cannot_write, path);
+    if (!claim(file, files.draft)) continue;
     // The draft stays writable for its owner, in case it is left behind. Not every file system has
     // permissions, so a failure is no reason to lose the save.
-    if (fs::exists(old)) ::fchmod(file, static_cast<mode_t>(old.permissions()) | S_IWUSR);
+    if (fs::exists(files.old))
+      ::fchmod(file, static_cast<mode_t>(files.old.permissions()) | S_IWUSR);
     if (uninterrupted([&] { return ::ftruncate(file, 0); }) == 0 && write_all(file, bytes) &&
-        ::rename(draft.c_str(), target.c_str()) == 0) {
+        ::rename(files.draft.c_str(), files.target.c_str()) == 0) {
       // The new name lasts through a power cut once the folder is flushed, if that can be done.
-      flush(Descriptor(target.parent_path(), O_RDONLY | O_DIRECTORY));
+      flush(Descriptor(files.target.parent_path(), O_RDONLY | O_DIRECTORY));
       return;
     }
     const int code = errno;
-    ::unlink(draft.c_str());
-    fail(action, path, code);
+    ::unlink(files.draft.c_str());
+    fail(cannot_write, path, code);
   }
 }
 
-FileLock::FileLock(const fs::path& path)
-    : name_(fs::weakly_canonical(link_target(fs::absolute(path))) += ".lock") {
+FileLock::FileLock(const fs::path& path) : name_(lock_name(path)) {
   const std::scoped_lock guard(claims().guard);
   if (claims().names.contains({::getpid(), name_})) return;
   while (!held()) {
     const int file = open_file(name_, O_WRONLY | O_CREAT | O_NOFOLLOW);
-    if (file < 0) fail("cannot write the checkpoint", path);
+    if (file < 0) fail(cannot_write, path);
     struct flock whole{};
     whole.l_type = F_WRLCK;
     // Any other error means that the file system has no locks.
@@ -171,7 +156,7 @@ FileLock::~FileLock() {
   if (!held()) return;
   const std::scoped_lock guard(claims().guard);
   if (claims().names.erase({::getpid(), name_}) > 0) ::unlink(name_.c_str());
-  ::close(file_);
+  ::close(static_cast<int>(file_));
 }
 
 }  // namespace natevo::detail
