@@ -36,7 +36,8 @@ struct Format {
 };
 
 constexpr double inverse_factorial(int n) { return n < 2 ? 1.0 : inverse_factorial(n - 1) / n; }
-constexpr double atanh_term(int k) { return 1.0 / (2 * k + 1); }
+/// Of 4 atanh.
+constexpr double atanh_term(int k) { return 4.0 / (2 * k + 1); }
 constexpr double sine_term(int k) { return (k % 2 == 0 ? 1 : -1) * inverse_factorial(2 * k + 1); }
 constexpr double cosine_term(int k) { return (k % 2 == 0 ? 1 : -1) * inverse_factorial(2 * k); }
 
@@ -64,9 +65,10 @@ template <class Scalar, class F = Format<Scalar>>
   }
 }
 
-/// sqrt(-2 ln u), with u = 2^-k m for m in [sqrt(1/2), sqrt(2)) and ln m = 2 atanh((m-1)/(m+1)).
+/// Writes u as 2^-k (1 - s) / (1 + s), with the fraction in [sqrt(1/2), sqrt(2)). Then
+/// -ln u = k ln 2 + 2 atanh s.
 template <class Scalar, class F = Format<Scalar>>
-[[gnu::always_inline]] inline Scalar radius(Scalar u) {
+[[gnu::always_inline]] inline void reduce(Scalar u, Scalar& halvings, Scalar& s) {
   using Bits = typename F::Bits;
   constexpr Bits top = __builtin_bit_cast(Bits, std::numbers::sqrt2_v<Scalar>) - 1;
   constexpr auto whole = static_cast<Scalar>(Bits{1} << F::mantissa);
@@ -74,42 +76,83 @@ template <class Scalar, class F = Format<Scalar>>
   const Bits k = (top - bits) >> F::mantissa;
   const auto m = __builtin_bit_cast(Scalar, bits + (k << F::mantissa));
   // k as a float, without the 64-bit conversion that AVX2 lacks.
-  const Scalar halvings = __builtin_bit_cast(Scalar, k | __builtin_bit_cast(Bits, whole)) - whole;
-  const Scalar s = (1 - m) / (1 + m);
-  return std::sqrt(halvings * (2 * std::numbers::ln2_v<Scalar>)+4 * s *
-                   series<atanh_term, F::log_terms>(s * s));
+  halvings = __builtin_bit_cast(Scalar, k | __builtin_bit_cast(Bits, whole)) - whole;
+  s = (1 - m) / (1 + m);
 }
 
+constexpr Index counters_per_pass = groups_per_pass * counters_per_group;
+
+/// The words of one group, or of two side by side.
+template <bool two>
+[[gnu::always_inline]] inline void make_words(const Stream& stream, Index group,
+                                              std::uint64_t* out) {
+  const auto put = [out](const Words& x, Index i) {
+    out[i] = x.a;
+    out[i + counters_per_pass] = x.b;
+    out[i + 2 * counters_per_pass] = x.c;
+    out[i + 3 * counters_per_pass] = x.d;
+  };
+#pragma GCC unroll 1
+  for (Index i = 0; i < counters_per_group; ++i) {
+    Words x{static_cast<std::uint64_t>(group * counters_per_group + i), 0, 0, 0};
+    if constexpr (two) {
+      Words y{x.a + counters_per_group, 0, 0, 0};
+      threefry(key_of(stream), x, y);
+      put(y, i + counters_per_group);
+    } else {
+      threefry(key_of(stream), x);
+    }
+    put(x, i);
+  }
+}
+
+/// Each stage has a loop of its own. In one loop, the chain from the division to the last product
+/// is too long for the processor to overlap with the next.
 template <class Scalar>
 void make_groups(Stream stream, Index first, Index count, Scalar* __restrict out) {
   using F = Format<Scalar>;
   using Bits = typename F::Bits;
-  constexpr Index half = F::group / 2;
-  constexpr Index pairs = groups_per_pass * half;
+  constexpr Index quarter = F::group / 4;
+  constexpr Scalar ln4 = 2 * std::numbers::ln2_v<Scalar>;
+  constexpr Index per_word = groups_per_pass * quarter;
 
   for (Index done = 0; done < count; done += groups_per_pass) {
     const Index groups = std::min(groups_per_pass, count - done);
-    const auto base = static_cast<std::uint64_t>((first + done) * counters_per_group);
-    alignas(64) std::uint64_t words[4][groups_per_pass * counters_per_group];
-    for (Index i = 0; i < groups * counters_per_group; ++i) {
-      const Words w = random_words(stream, base + static_cast<std::uint64_t>(i));
-      words[0][i] = w.a;
-      words[1][i] = w.b;
-      words[2][i] = w.c;
-      words[3][i] = w.d;
+    alignas(64) std::uint64_t words[4 * counters_per_pass];
+    Index made = 0;
+    for (; made + 2 <= groups; made += 2)
+      make_words<true>(stream, first + done + made, words + made * counters_per_group);
+    if (made < groups)
+      make_words<false>(stream, first + done + made, words + made * counters_per_group);
+    const auto bits_at = [&](Index word, Index i) {
+      Bits bits = 0;
+      std::memcpy(
+          &bits,
+          reinterpret_cast<const unsigned char*>(words) + (word * per_word + i) * sizeof(Bits),
+          sizeof(Bits));
+      return bits;
+    };
+    alignas(64) Scalar halvings[2][per_word];
+    alignas(64) Scalar s[2][per_word];
+    alignas(64) Scalar squared_radius[2][per_word];
+    for (Index word = 0; word < 2; ++word) {
+      for (Index i = 0; i < groups * quarter; ++i)
+        reduce(open_uniform<Scalar>(bits_at(word, i)), halvings[word][i], s[word][i]);
     }
-    const auto* bytes = reinterpret_cast<const unsigned char*>(words);
+    for (Index word = 0; word < 2; ++word) {
+      for (Index i = 0; i < groups * quarter; ++i) {
+        const Scalar x = s[word][i];
+        squared_radius[word][i] =
+            halvings[word][i] * ln4 + x * series<atanh_term, F::log_terms>(x * x);
+      }
+    }
     for (Index group = 0; group < groups; ++group) {
       for (Index word = 0; word < 2; ++word) {
-        const Index from = word * pairs / 2 + group * half / 2;
-        Scalar* to = out + (done + group) * F::group + word * half / 2;
+        Scalar* to = out + (done + group) * F::group + word * quarter;
 #pragma GCC unroll 1
-        for (Index i = 0; i < half / 2; ++i) {
-          Bits radius_bits = 0;
-          Bits angle_bits = 0;
-          std::memcpy(&radius_bits, bytes + (from + i) * sizeof(Bits), sizeof(Bits));
-          std::memcpy(&angle_bits, bytes + (pairs + from + i) * sizeof(Bits), sizeof(Bits));
-          const Scalar r = radius(open_uniform<Scalar>(radius_bits));
+        for (Index i = 0; i < quarter; ++i) {
+          const Scalar r = std::sqrt(squared_radius[word][group * quarter + i]);
+          const Bits angle_bits = bits_at(2 + word, group * quarter + i);
           // t is uniform on [-pi/4, pi/4). Twice t covers half the circle; a spare bit mirrors it.
           const auto unit =
               __builtin_bit_cast(Scalar, (angle_bits >> (F::width - F::mantissa)) | F::one);
@@ -119,7 +162,7 @@ void make_groups(Stream stream, Index first, Index count, Scalar* __restrict out
           const Scalar twice = 2 * r * sine;
           const auto across = __builtin_bit_cast(Bits, r - twice * sine);
           to[i] = __builtin_bit_cast(Scalar, across ^ (angle_bits << (F::width - 1)));
-          to[half + i] = twice * cosine;
+          to[2 * quarter + i] = twice * cosine;
         }
       }
     }

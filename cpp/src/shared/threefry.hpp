@@ -36,33 +36,43 @@ template <int turn>
   turned = ((turned << turn) | (turned >> (64 - turn))) ^ sum;
 }
 
-template <int r0, int r1, int r2, int r3>
-[[gnu::always_inline]] inline void two_rounds(Words& x) {
-  mix<r0>(x.a, x.b);
-  mix<r1>(x.c, x.d);
-  mix<r2>(x.a, x.d);
-  mix<r3>(x.c, x.b);
+template <int r0, int r1, int r2, int r3, class... Each>
+[[gnu::always_inline]] inline void two_rounds(Each&... x) {
+  ((mix<r0>(x.a, x.b), mix<r1>(x.c, x.d)), ...);
+  ((mix<r2>(x.a, x.d), mix<r3>(x.c, x.b)), ...);
 }
 
-[[gnu::always_inline]] inline Words threefry(const Words& key, const Words& counter) {
+template <class... Each>
+[[gnu::always_inline]] inline void add_key(const Words& key, Each&... x) {
+  ((x = {x.a + key.a, x.b + key.b, x.c + key.c, x.d + key.d}), ...);
+}
+
+/// Turns counters into random words. Several take turns, so that the processor has other work
+/// while one waits for its last round.
+template <class... Each>
+[[gnu::always_inline]] inline void threefry(const Words& key, Each&... x) {
   const std::uint64_t parity = 0x1BD11BDAA9FC1A22U ^ key.a ^ key.b ^ key.c ^ key.d;
-  Words x{counter.a + key.a, counter.b + key.b, counter.c + key.c, counter.d + key.d};
-  two_rounds<14, 16, 52, 57>(x);
-  two_rounds<23, 40, 5, 37>(x);
-  x = {x.a + key.b, x.b + key.c, x.c + key.d, x.d + parity + 1};
-  two_rounds<25, 33, 46, 12>(x);
-  two_rounds<58, 22, 32, 32>(x);
-  x = {x.a + key.c, x.b + key.d, x.c + parity, x.d + key.a + 2};
-  two_rounds<14, 16, 52, 57>(x);
-  two_rounds<23, 40, 5, 37>(x);
-  x = {x.a + key.d, x.b + parity, x.c + key.a, x.d + key.b + 3};
-  mix<25>(x.a, x.b);
-  mix<33>(x.c, x.d);
-  return x;
+  add_key(key, x...);
+  two_rounds<14, 16, 52, 57>(x...);
+  two_rounds<23, 40, 5, 37>(x...);
+  add_key({key.b, key.c, key.d, parity + 1}, x...);
+  two_rounds<25, 33, 46, 12>(x...);
+  two_rounds<58, 22, 32, 32>(x...);
+  add_key({key.c, key.d, parity, key.a + 2}, x...);
+  two_rounds<14, 16, 52, 57>(x...);
+  two_rounds<23, 40, 5, 37>(x...);
+  add_key({key.d, parity, key.a, key.b + 3}, x...);
+  ((mix<25>(x.a, x.b), mix<33>(x.c, x.d)), ...);
+}
+
+[[gnu::always_inline]] inline Words key_of(const Stream& stream) {
+  return {stream.seed, stream.generation, stream.channel, 0};
 }
 
 [[gnu::always_inline]] inline Words random_words(const Stream& stream, std::uint64_t counter) {
-  return threefry({stream.seed, stream.generation, stream.channel, 0}, {counter, 0, 0, 0});
+  Words x{counter, 0, 0, 0};
+  threefry(key_of(stream), x);
+  return x;
 }
 
 /// Number `counter` of the stream, uniform on [0, 1).
