@@ -94,7 +94,8 @@ int check_all() {
   }
   check_products(13, 600, 450, 0.75);
   check_products(401, 401, 21, 0.75);
-  check_products(50, 2050, 7, 0.75);
+  check_products(801, 2701, 7, 0.75);
+  check_products(13, 1030, 2051, 0);
   check_products(30, 801, 150, 0);
   for (const Index size : {1, 2, 7, 47, 48, 101, 256, 257}) check_cholesky(size);
   return failures == 0 ? 0 : 1;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "api/checks.hpp"
+#include "platform/memory.hpp"
 #include "shared/backend.hpp"
 
 namespace natevo {
@@ -72,7 +73,11 @@ std::vector<double> search_gradient(MatrixView scores, std::span<const double> f
 Matrix fisher_matrix(MatrixView scores) {
   check_scores(scores);
   detail::check_size("the Fisher matrix", scores.columns, scores.columns);
-  Matrix fisher(scores.columns, scores.columns);
+  Matrix fisher;
+  fisher.rows = fisher.columns = scores.columns;
+  fisher.data.reserve(fisher.rows * fisher.rows);
+  detail::prefer_huge_pages(fisher.data.data(), fisher.data.capacity() * sizeof(double));
+  fisher.data.resize(fisher.rows * fisher.rows);
   backend().fisher_matrix(scores.data, static_cast<Index>(scores.rows),
                           static_cast<Index>(scores.columns), fisher.data.data());
   for (std::size_t i = 0; i < fisher.rows; ++i) check_outcome(scores, fisher[i][i]);

@@ -3,16 +3,36 @@
 #include <algorithm>
 
 #include "kernels/cholesky.hpp"
+#include "kernels/product.hpp"
+#include "platform/memory.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 namespace {
 
+constexpr Index largest_panel = 256;
+
 /// The upper triangle of G = factor U U'. Eigen sees it as the lower one, in column-major order.
 template <class Dense>
 void gram(double* G, const Dense& U, double factor) {
-  Eigen::Map<Eigen::MatrixXd> columns(G, U.rows(), U.rows());
+  const Index size = U.rows();
+  Eigen::Map<Eigen::MatrixXd> columns(G, size, size);
   columns.setZero();
-  columns.selfadjointView<Eigen::Lower>().rankUpdate(U, factor);
+  // With few terms at a time Eigen's work space is on the stack. Fresh memory from the system can
+  // take half as long as the arithmetic.
+  constexpr Index on_stack = EIGEN_STACK_ALLOCATION_LIMIT / sizeof(double);
+  const Index most_terms = size <= largest_panel ? on_stack / size : U.cols();
+  const Index depth = ceil_divide(U.cols(), ceil_divide(U.cols(), most_terms));
+  for (Index k = 0; k < U.cols(); k += depth) {
+    columns.selfadjointView<Eigen::Lower>().rankUpdate(
+        U.middleCols(k, std::min(depth, U.cols() - k)), factor);
+  }
+}
+
+/// The upper triangle of S'S / n. A large one goes faster in tiles.
+void upper_fisher(const ConstMatrixMap& S, double* F) {
+  const double factor = 1 / real(S.rows());
+  if (S.cols() <= largest_panel) return gram(F, S.transpose(), factor);
+  multiply_upper(MatrixMap(F, S.cols(), S.cols()), S.transpose(), S, factor);
 }
 
 }  // namespace
@@ -24,7 +44,7 @@ void search_gradient(const double* scores, Index n, Index p, const double* fitne
 }
 
 void fisher_matrix(const double* scores, Index n, Index p, double* out) {
-  gram(out, ConstMatrixMap(scores, n, p).transpose(), 1 / real(n));
+  upper_fisher({scores, n, p}, out);
   // Mirrored in strips, so that the columns being read stay in the cache.
   constexpr Index strip = 16;
   for (Index left = 0; left < p; left += strip) {
@@ -39,7 +59,8 @@ bool natural_gradient(const double* scores, Index n, Index p, const double* fitn
   const ConstMatrixMap S(scores, n, p);
   if (n >= p) {
     Matrix F(p, p);
-    gram(F.data(), S.transpose(), 1 / real(n));
+    prefer_huge_pages(F.data(), F.size() * sizeof(double));
+    upper_fisher(S, F.data());
     F.diagonal().array() += damping;
     search_gradient(scores, n, p, fitness, out);
     return solve(F.data(), p, out);

@@ -66,6 +66,8 @@ void multiply_any(const Product& p, int threads) {
   const Strided& A = p.A;
   if (A.columns == 0 || p.C.columns == 0) {
     scale(view(p.C), p.beta);
+  } else if (suits_packing(p)) {
+    multiply_packed(p, threads);
   } else if (is_thin(p)) {
     multiply_thin(p, threads);
   } else if (A.column_stride == 1) {

@@ -2,33 +2,11 @@
 
 #include <algorithm>
 
+#include "kernels/packet.hpp"
 #include "shared/parallel.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 namespace {
-
-/// `count` doubles in one register, by the vector extension of GCC and Clang.
-template <Index count>
-struct Register {
-  using Type [[gnu::vector_size(count * sizeof(double))]] = double;
-};
-template <>
-struct Register<1> {
-  using Type = double;
-};
-using Packet = Register<lanes>::Type;
-
-template <class P>
-[[gnu::always_inline]] inline P load(const double* from) {
-  P packet;
-  __builtin_memcpy(&packet, from, sizeof packet);
-  return packet;
-}
-
-template <class P>
-[[gnu::always_inline]] inline void store(double* to, P packet) {
-  __builtin_memcpy(to, &packet, sizeof packet);
-}
 
 [[gnu::always_inline]] inline double sum_lanes(Packet packet) {
   Eigen::Array<double, lanes, 1> numbers;
@@ -36,33 +14,8 @@ template <class P>
   return numbers.sum();
 }
 
-// A tile of C stays in registers: 24 of AVX-512's 32, or 12 of the others' 16.
-constexpr Index tile_rows = 6;
-constexpr Index tile_packets = lanes == 8 ? 4 : 2;
 constexpr Index dot_rows = lanes == 8 ? 4 : 3;
 constexpr Index dot_columns = lanes == 8 ? 6 : 4;
-
-/// A block of the product: rows of C, columns of C, and terms of the sum.
-struct Part {
-  Index top, bottom, left, right, first_term, last_term;
-};
-
-/// The processor does not fetch ahead for so many rows when each has a page of its own.
-constexpr Index page = 4096 / sizeof(double);
-
-/// Asks for what the tile at `top` needs of C in the next strip, and for its share of B there.
-[[gnu::always_inline]] inline void fetch_next_strip(const Product& p, const Part& part, Index top) {
-  const Index end = std::min(part.right + tile_packets * lanes, p.C.columns);
-  const auto fetch = [&](const double* row) {
-    for (Index j = part.right; j < end; j += 8) __builtin_prefetch(row + j, 0, 2);
-  };
-  for (Index i = top; i < std::min(top + tile_rows, part.bottom); ++i)
-    fetch(p.C.data + i * p.C.stride);
-  const Index tiles = ceil_divide(part.bottom - part.top, tile_rows);
-  for (Index k = part.first_term + (top - part.top) / tile_rows; k < part.last_term; k += tiles) {
-    fetch(p.B.data + k * p.B.stride);
-  }
-}
 
 /// The part's columns must need `packets` packets. A ragged edge costs no masks and no scalar
 /// loop: the last packet overlaps its neighbour, and a row past the end repeats the last one.
@@ -84,7 +37,6 @@ void multiply_strip(const Product& p, const Part& part) {
 #pragma GCC unroll 8
       for (Index v = 0; v < packets; ++v) sums[i][v] = P{};
     }
-    if (p.B.stride >= page || p.C.stride >= page) fetch_next_strip(p, part, top);
     for (Index k = part.first_term; k < part.last_term; ++k) {
       const double* row = p.B.data + k * p.B.stride + part.left;
       P b[packets];

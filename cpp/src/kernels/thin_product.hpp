@@ -38,12 +38,22 @@ inline bool is_thin(const Product& p) {
   // The wider the registers, the more the copy counts.
   if (lanes < 8) return false;
   const bool narrow = columns <= 64 && std::max(rows, terms) >= 4 * columns;
-  const bool beyond_cache = columns >= 2048 && std::min(rows, terms) <= 48;
-  return rows <= 24 || narrow || beyond_cache;
+  return rows <= 24 || narrow;
 }
 
 /// Right for any shape.
 void multiply_thin(const Product& p, int threads = 1);
+
+/// One side is short, and the matrix of the other two is too large for the cache.
+inline bool suits_packing(const Product& p) {
+  const Index short_side = std::min(p.C.rows, p.A.columns);
+  const Index long_side = std::max(p.C.rows, p.A.columns);
+  return !p.upper_only && short_side > 0 && short_side <= 48 && p.C.columns >= 256 &&
+         long_side >= 256 && long_side * p.C.columns >= Index{1} << 21U;
+}
+
+/// Right for any shape that is not empty. It ignores `upper_only`.
+void multiply_packed(const Product& p, int threads = 1);
 
 constexpr bool suits_dots(Index rows, Index terms) {
   return rows <= 32 && terms >= std::max(4 * rows, lanes) && terms <= 256;

@@ -2,12 +2,16 @@
 
 #include "kernels/box.hpp"
 #include "kernels/normal.hpp"
+#include "platform/memory.hpp"
 #include "shared/threefry.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 
 DenseStrategy::DenseStrategy(const Setup& setup, bool mirror)
-    : GaussianStrategy(setup, mirror), Bt(Matrix::Identity(d, d)), Z(draws, d), Y(draws, d) {}
+    : GaussianStrategy(setup, mirror), Bt(d, d), Z(draws, d), Y(draws, d) {
+  prefer_huge_pages(Bt.data(), Bt.size() * sizeof(double));
+  Bt.setIdentity();
+}
 
 void DenseStrategy::prepare(std::uint64_t generation) {
   normal_rows({seed, generation, samples_channel}, 0, draws, d, Z.data());
@@ -26,9 +30,12 @@ void DenseStrategy::block_deviations(Block b, Tile<double>& out) const {
   const auto part = [&](Index i) {
     return Bt.row(i).segment(b.first, b.size).transpose().array().square();
   };
+  const auto four = [&](Index i) { return (part(i) + part(i + 1)) + (part(i + 2) + part(i + 3)); };
   out.setZero(b.size);
   Index i = 0;
-  for (; i + 4 <= d; i += 4) out += (part(i) + part(i + 1)) + (part(i + 2) + part(i + 3));
+  // A matrix beyond the cache comes from memory faster with more rows at once.
+  for (; d > block_size<double> && i + 8 <= d; i += 8) out += four(i) + four(i + 4);
+  for (; i + 4 <= d; i += 4) out += four(i);
   for (; i < d; ++i) out += part(i);
   out = sigma * b(scale) * out.sqrt();
 }
