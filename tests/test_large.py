@@ -30,11 +30,30 @@ def test_any_rows_in_any_order(method, bounds):
 @every_linear_method
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_rows_made_again_are_the_same_rows(method, dtype):
-    optimizer = natevo.Optimizer(np.ones(300_007), method=method, popsize=32, dtype=dtype, seed=1)
-    X = optimizer.ask()
+    # The draws of the larger population are too many to keep.
+    whole, pieces, unkept = (
+        natevo.Optimizer(np.ones(70_001), method=method, popsize=n, dtype=dtype, seed=1)
+        for n in (32, 32, 1000)
+    )
+    X = whole.ask()
     assert X.dtype == dtype
-    for row in (31, 0, 12):
-        np.testing.assert_array_equal(optimizer.ask(row, row + 1)[0], X[row])
+    for start, stop in [(31, 32), (0, 1), (1, 4), (12, 13), (3, 9), (8, 14)]:
+        for optimizer in (whole, pieces, unkept):
+            np.testing.assert_array_equal(optimizer.ask(start, stop), X[start:stop])
+    for optimizer in (whole, pieces):
+        optimizer.tell(sphere(X))
+    np.testing.assert_array_equal(pieces.mean, whole.mean)
+
+
+def test_large_points_stay_the_users_for_as_long_as_any_part_is_held():
+    optimizer = natevo.Optimizer(np.ones(70_001), method="snes", popsize=8, seed=1)
+    held = []
+    for hold in (lambda X: X, lambda X: X[3, ::2], memoryview, lambda X: X.T.view("i8")) * 2:
+        part = hold(optimizer.ask())
+        held.append((part, np.array(part)))
+        advance(optimizer, sphere, 2)
+    for part, copy in held:
+        np.testing.assert_array_equal(part, copy)
 
 
 @pytest.mark.parametrize(

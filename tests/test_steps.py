@@ -104,8 +104,13 @@ def test_dense_follows_reference_across_blocks(name):
 
 @pytest.mark.parametrize(("d", "popsize"), [(5003, 12), (150_001, 32)])
 @pytest.mark.parametrize("name", LINEAR)
-def test_linear_follows_reference_with_draws_kept_and_made_again(name, d, popsize):
+def test_linear_follows_reference_within_the_cache_and_beyond(name, d, popsize):
     follow(*LINEAR[name], d, popsize, generations=3, function=problems.sphere, rtol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["snes", "r1nes"])
+def test_linear_follows_reference_with_too_many_draws_to_keep(name):
+    follow(*LINEAR[name], 530_001, 32, generations=1, function=problems.sphere, rtol=1e-8)
 
 
 @pytest.mark.parametrize(("d", "popsize"), [(1, 10), (4, 60)])

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <string>
+#include <utility>
 
 namespace natevo::python {
 namespace {
@@ -47,6 +48,20 @@ py::object new_array(py::dtype dtype, std::span<const Py_intptr_t> shape) {
       static_cast<int>(shape.size()), shape.data(), nullptr, nullptr, 0, nullptr);
   if (array == nullptr) throw py::error_already_set();
   return py::reinterpret_steal<py::object>(array);
+}
+
+py::object ArrayPool::take(py::dtype dtype, std::span<const Py_intptr_t> shape, std::size_t bytes) {
+  // malloc reuses small blocks by itself, and huge ones should not stay around.
+  if (bytes < std::size_t{4} << 20U || bytes > std::size_t{256} << 20U)
+    return new_array(std::move(dtype), shape);
+  // Every view of a view refers to the buffer too, or to something that does.
+  const auto is_free = [&](const py::object& buffer) {
+    return buffer && buffer.ref_count() == 1 &&
+           std::cmp_greater_equal(PyArray_NBYTES(as_array(buffer)), bytes);
+  };
+  if (!is_free(buffers_[0])) std::swap(buffers_[0], buffers_[1]);
+  if (!is_free(buffers_[0])) buffers_[0] = empty_array<std::uint8_t>(bytes);
+  return py::array(dtype, shape, array_data(buffers_[0]), buffers_[0]);
 }
 
 void* array_data(py::handle array) { return PyArray_DATA(as_array(array)); }

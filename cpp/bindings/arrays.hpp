@@ -4,6 +4,7 @@
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <span>
@@ -39,9 +40,31 @@ std::span<Scalar> contents(py::handle array, std::size_t size) {
   return {static_cast<Scalar*>(array_data(array)), size};
 }
 
-/// An array that takes over the vector's memory.
+/// Arrays that are handed out again and again. The system clears fresh memory, which for a large
+/// population takes a third of a generation, so memory that nobody refers to any more is reused.
+class ArrayPool {
+ public:
+  template <class Scalar>
+  py::object take(std::size_t rows, std::size_t columns) {
+    const std::array shape{static_cast<Py_intptr_t>(rows), static_cast<Py_intptr_t>(columns)};
+    return take(py::dtype::of<Scalar>(), shape, rows * columns * sizeof(Scalar));
+  }
+
+ private:
+  py::object take(py::dtype dtype, std::span<const Py_intptr_t> shape, std::size_t bytes);
+
+  /// Two, since in `X = ask()` the last X lives until the next one is made.
+  std::array<py::object, 2> buffers_;
+};
+
+/// An array that takes over the vector's memory. For a short one, copying is cheaper.
 template <class Scalar>
 py::array to_array(std::vector<Scalar> numbers, std::vector<std::size_t> shape = {}) {
+  if (shape.empty() && numbers.size() <= 512) {
+    py::object copy = empty_array<Scalar>(numbers.size());
+    std::ranges::copy(numbers, contents<Scalar>(copy, numbers.size()).begin());
+    return py::reinterpret_steal<py::array>(copy.release());
+  }
   if (shape.empty()) shape = {numbers.size()};
   auto owned = std::make_unique<std::vector<Scalar>>(std::move(numbers));
   const py::capsule owner(owned.get(),

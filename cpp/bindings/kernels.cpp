@@ -17,6 +17,32 @@ double gram_work(MatrixView rows) {
   return static_cast<double>(rows.rows * rows.columns) * static_cast<double>(rows.columns);
 }
 
+/// Anything but an int that is in range goes through natevo._convert.
+std::uint64_t read_count(const char* name, py::handle value) {
+  int overflow = 0;
+  const std::int64_t count =
+      PyLong_CheckExact(value.ptr()) ? PyLong_AsLongLongAndOverflow(value.ptr(), &overflow) : -1;
+  if (count >= 0) return count;
+  return py::module_::import("natevo._convert").attr("whole")(name, value, 0).cast<std::uint64_t>();
+}
+
+py::object normal_array(const py::tuple& shape, std::uint64_t seed, py::handle generation,
+                        py::handle channel, py::handle first_row, bool single) {
+  const bool flat = shape.size() == 1;
+  const std::size_t rows = read_count("shape", shape[0]);
+  const std::size_t columns = flat ? 1 : read_count("shape", shape[1]);
+  const Stream stream{seed, read_count("generation", generation), read_count("channel", channel)};
+  const std::size_t first = read_count("first_row", first_row);
+  return with_scalar(single ? Dtype::float32 : Dtype::float64, [&]<class Scalar>(Scalar) {
+    check_population_size(rows, columns, sizeof(Scalar));
+    py::object array = flat ? empty_array<Scalar>(rows) : empty_array<Scalar>(rows, columns);
+    const std::span<Scalar> out = contents<Scalar>(array, rows * columns);
+    const ReleaseIfLong release(out.size() > 50'000);
+    standard_normal(stream, columns, out, first);
+    return array;
+  });
+}
+
 void bind_gaussian(py::module_& module) {
   // Each call works on a copy, since another thread may set the parameters once the GIL is gone.
   py::class_<Gaussian>(module, "Gaussian")
@@ -58,18 +84,7 @@ void bind_gaussian(py::module_& module) {
 
 void bind_kernels(py::module_& module) {
   bind_gaussian(module);
-  module.def("standard_normal", [](std::size_t rows, std::size_t columns, std::uint64_t seed,
-                                   std::uint64_t generation, std::uint64_t channel,
-                                   std::size_t first_row, bool single) {
-    return with_scalar(single ? Dtype::float32 : Dtype::float64, [&]<class Scalar>(Scalar) {
-      check_population_size(rows, columns, sizeof(Scalar));
-      py::object array = empty_array<Scalar>(rows, columns);
-      const std::span<Scalar> out = contents<Scalar>(array, rows * columns);
-      const ReleaseIfLong release(out.size() > 50'000);
-      standard_normal({seed, generation, channel}, columns, out, first_row);
-      return array;
-    });
-  });
+  module.def("standard_normal", normal_array);
   module.def("search_gradient", [](const Doubles& array, const Doubles& fitness) {
     const MatrixView scores = view_of(array, "scores");
     return computed(8 * static_cast<double>(array.size()),

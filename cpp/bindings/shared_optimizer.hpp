@@ -97,7 +97,7 @@ class SharedOptimizer {
     return with_scalar(optimizer_.dtype(), [&]<class Scalar>(Scalar) {
       if (out.is_none()) check_population_size(count, d, sizeof(Scalar));
       py::object points =
-          out.is_none() ? empty_array<Scalar>(count, d) : checked_out<Scalar>(out, count, d);
+          out.is_none() ? pool_.take<Scalar>(count, d) : checked_out<Scalar>(out, count, d);
       const std::span<Scalar> numbers = contents<Scalar>(points, count * d);
       const ReleaseIfLong release(has_long_generations(optimizer_));
       optimizer_.ask(start, numbers);
@@ -127,6 +127,7 @@ class SharedOptimizer {
   std::recursive_mutex mutex_;
   Askers askers_;
   Values values_;
+  ArrayPool pool_;
 };
 
 /// Adds the methods for single points.

@@ -114,6 +114,8 @@ def check_size(name: str, value: Any, most: int = MOST_VARIABLES) -> None:
 
 def vector(name: str, value: Any) -> Floats:
     """One dimension; a single number counts as a vector of one."""
+    if type(value) is np.ndarray and value.ndim == 1 and len(value) <= MOST_VARIABLES:
+        return array(name, value)
     check_size(name, value)
     found = array(name, value)
     if found.ndim > 1:

@@ -17,8 +17,7 @@ class CheckpointError(ValueError): ...
 
 def build_info() -> BuildInfo: ...
 def standard_normal(
-    rows: int,
-    columns: int,
+    shape: tuple[int, ...],
     seed: int,
     generation: int,
     channel: int,

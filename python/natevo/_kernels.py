@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
-from ._convert import Floats, array, is_float32, real, reject, seed_number, vector, whole
+from ._convert import Floats, array, is_float32, real, reject, seed_number, vector
 
 
 class BuildInfo(TypedDict):
@@ -47,20 +47,12 @@ def standard_normal(
     >>> bool((standard_normal((2, 3), seed=1, first_row=4) == table[4:]).all())
     True
     """
-    sizes = [
-        whole("shape", size, 0) for size in (shape if isinstance(shape, (tuple, list)) else [shape])
-    ]
+    sizes = tuple(shape) if isinstance(shape, (tuple, list)) else (shape,)
     if len(sizes) not in (1, 2):
         reject("shape", shape, "n or (n, d)")
     return _core.standard_normal(
-        sizes[0],
-        sizes[1] if len(sizes) == 2 else 1,
-        seed_number(seed),
-        whole("generation", generation, 0),
-        whole("channel", channel, 0),
-        whole("first_row", first_row, 0),
-        is_float32(dtype),
-    ).reshape(sizes)
+        sizes, seed_number(seed), generation, channel, first_row, is_float32(dtype)
+    )
 
 
 def search_gradient(scores: ArrayLike, fitness: ArrayLike) -> Floats:

@@ -42,7 +42,7 @@ void place(const Box<Scalar>* box, Index first, Index count, const Scalar* __res
   }
   // The fold leaves most of the box as it is, and seeing that is cheaper than folding. Once one
   // number is near an edge, others will be.
-  constexpr Index piece = 1024 / sizeof(Scalar);
+  constexpr Index piece = 512 / sizeof(Scalar);
   using Flag = std::conditional_t<sizeof(Scalar) == 8, std::int64_t, std::int32_t>;
   const Box<Scalar> arrays = *box;
   Index done = 0;

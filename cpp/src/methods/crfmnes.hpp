@@ -103,18 +103,11 @@ class Crfmnes : public LinearStrategy<Scalar> {
       Tile<Scalar> g = Tile<Scalar>::Zero(b.size);
       Tile<Scalar> t = g;
       Tile<Scalar> s = g;
-      this->each_draw(b, [&](Index k, const Draw& z) {
-        const Scalar to_path = scalar(dx.path_gain * u_odd[k]);
-        const Scalar to_g = scalar(odd[k]);
-        const Scalar to_t = scalar(even[k] * vz[k]);
-        const Scalar to_s = scalar(even[k]);
-        for (Index j = 0; j < b.size; ++j) {
-          const Scalar z_j = z[j];
-          path[j] += to_path * z_j;
-          g[j] += to_g * z_j;
-          t[j] += to_t * z_j;
-          s[j] += to_s * z_j * z_j;
-        }
+      this->each_draw(b, [&](const auto&... i) {
+        path = (path + ... + (scalar(dx.path_gain * u_odd[i.k]) * i.z));
+        g = (g + ... + (scalar(odd[i.k]) * i.z));
+        t = (t + ... + (scalar(even[i.k] * vz[i.k]) * i.z));
+        s = (s + ... + (scalar(even[i.k]) * i.z * i.z));
       });
       b(G) = g;
       b(T) = t;

@@ -40,10 +40,10 @@ class Blocks {
 
   /// Calls visit(block) for the blocks that make up `span`, in order.
   template <class Visit>
-  static void within(Block span, const Visit& visit) {
+  static void within(Block span, const Visit& visit, Index size = block_size<Scalar>) {
     const Index end = span.first + span.size;
-    for (Index first = span.first; first < end; first += block_size<Scalar>) {
-      visit(Block{first, std::min(block_size<Scalar>, end - first)});
+    for (Index first = span.first; first < end; first += size) {
+      visit(Block{first, std::min(size, end - first)});
     }
   }
 

@@ -2,24 +2,27 @@
 
 #include "kernels/box.hpp"
 #include "kernels/normal.hpp"
+#include "platform/memory.hpp"
 #include "shared/threefry.hpp"
 
 namespace natevo::detail::NATEVO_ISA {
 
 template <class Scalar>
 LinearStrategy<Scalar>::LinearStrategy(const Setup& setup, bool mirror) : Base(setup, mirror) {
-  // Beyond the cache, reading a number back costs as much as making it again.
-  constexpr Index most_kept_bytes = Index{16} << 20U;
+  // With AVX2, making a number again costs four times as much as reading it back from memory.
+  constexpr Index most_kept_bytes = Index{128} << 20U;
   const Index count = row_position(draws, d);
   if (count <= most_kept_bytes / Index{sizeof(Scalar)}) kept_.resize(count);
+  prefer_huge_pages(kept_.data(), kept_.size() * sizeof(Scalar));
 }
 
 template <class Scalar>
 void LinearStrategy<Scalar>::prepare(std::uint64_t generation) {
   stream_ = {this->seed, generation, samples_channel};
   // Many long rows are made by the first pass that needs them, which saves reading them back.
-  filled_ = kept_.size() > 0 && (d < block_size<Scalar> || !beyond_cache(draws));
-  if (!filled_) return;
+  filled_ = 0;
+  if (kept_.size() == 0 || (d >= block_size<Scalar> && beyond_cache(draws))) return;
+  filled_ = draws;
   Blocks<Scalar>(kept_.size(), this->threads).spans(0.5, [&](Block span) {
     normal_range(stream_, span.first, span.size, kept_.data() + span.first);
   });
@@ -30,25 +33,21 @@ auto LinearStrategy<Scalar>::draw(Index k, Block b, Tile<Scalar>& scratch) const
   const Index position = row_position(k, d) + b.first;
   scratch.resize(b.size);
   Scalar* const z = kept_.size() > 0 ? kept_.data() + position : scratch.data();
-  if (!filled_) normal_range(stream_, position, b.size, z);
+  if (k >= filled_) normal_range(stream_, position, b.size, z);
   return {z, b.size};
-}
-
-template <class Scalar>
-void LinearStrategy<Scalar>::fetch_ahead(Index k, Block b) const {
-  if (filled_ && beyond_cache(draws)) prefetch(kept_.data() + row_position(k, d) + b.first, b.size);
 }
 
 template <class Scalar>
 void LinearStrategy<Scalar>::sample(Index first, Index count, void* out) {
   const Index pair = this->mirrored ? 1 : 0;
   const Index end = first + count;
+  // Memory keeps up best if each row gets a short piece in turn, asked for before it is made.
+  const bool distant = beyond_cache(count);
   const auto write = [&](Index k, Block b) {
     const auto row = [&](Index i) { return static_cast<Scalar*>(out) + (i - first) * d + b.first; };
     const Index from = std::max(first, k << pair);
     const Index to = std::min(end, (k + 1) << pair);
-    // The wait for memory then overlaps with making the draw.
-    for (Index i = from; i < to && !filled_ && beyond_cache(count); ++i) prefetch(row(i), b.size);
+    for (Index i = from; i < to && distant; ++i) prefetch(row(i), b.size);
 
     Tile<Scalar> noise;
     Tile<Scalar> shaped;
@@ -61,10 +60,12 @@ void LinearStrategy<Scalar>::sample(Index first, Index count, void* out) {
 
   blocks.spans(real(count), [&](Block span) {
     for (Index k = first >> pair; k << pair < end; ++k) {
-      blocks.within(span, [&](Block b) { write(k, b); });
+      const Index piece = block_size<Scalar> / (k < filled_ ? 8 : 2 << pair);
+      blocks.within(span, [&](Block b) { write(k, b); }, distant ? piece : block_size<Scalar>);
     }
   });
-  if (count == this->lambda) filled_ = kept_.size() > 0;
+  if (kept_.size() > 0 && count > 0 && first >> pair <= filled_)
+    filled_ = std::max(filled_, (end + pair) >> pair);
 }
 
 template <class Scalar>
@@ -83,9 +84,9 @@ void LinearStrategy<Scalar>::weighted_sums(Block b, const Vector& odd, const Vec
                                            Tile<Scalar>& linear, Tile<Scalar>& squares) const {
   linear.setZero(b.size);
   squares.setZero(b.size);
-  each_draw(b, [&](Index k, const Draw& z) {
-    linear += static_cast<Scalar>(odd[k]) * z;
-    squares += static_cast<Scalar>(even[k]) * z.square();
+  each_draw(b, [&](const auto&... t) {
+    linear = (linear + ... + (static_cast<Scalar>(odd[t.k]) * t.z));
+    squares = (squares + ... + (static_cast<Scalar>(even[t.k]) * t.z.square()));
   });
 }
 
@@ -107,7 +108,7 @@ void LinearStrategy<Scalar>::project_draws(const Array<Scalar>& v, Vector& dots,
     dots[k] = dot;
     squared_norms[k] = squared_norm;
   });
-  if (weights == nullptr) filled_ = kept_.size() > 0;
+  if (weights == nullptr && kept_.size() > 0) filled_ = draws;
 }
 
 template <class Scalar>

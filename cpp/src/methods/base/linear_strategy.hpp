@@ -4,8 +4,8 @@
 
 namespace natevo::detail::NATEVO_ISA {
 
-/// A method whose cost per sample is linear in the dimension. Its draws are kept only while they
-/// are few. Otherwise each block is made again when it is needed, so memory stays O(d).
+/// A method whose cost per sample is linear in the dimension. Its draws are kept only up to a
+/// fixed size. Otherwise each block is made again when it is needed, so memory stays O(d).
 template <class Scalar>
 class LinearStrategy : public GaussianStrategy<Scalar> {
  public:
@@ -26,14 +26,21 @@ class LinearStrategy : public GaussianStrategy<Scalar> {
   /// A block of draw k. It may live in `scratch`.
   Draw draw(Index k, Block b, Tile<Scalar>& scratch) const;
 
-  /// Calls visit(k, z) with a block of each draw, in order.
+  /// A block of draw k.
+  struct Term {
+    Index k;
+    Draw z;
+  };
+
+  /// Calls visit(terms...) with a block of each draw, in order. Several at a time read memory
+  /// faster, and save loading and storing a sum for each.
   template <class Visit>
   void each_draw(Block b, const Visit& visit) const {
-    Tile<Scalar> scratch;
-    for (Index k = 0; k < draws; ++k) {
-      if (k + 1 < draws) fetch_ahead(k + 1, b);
-      visit(k, draw(k, b, scratch));
-    }
+    Tile<Scalar> scratch[4];
+    const auto term = [&](Index k) { return Term{k, draw(k, b, scratch[k % 4])}; };
+    Index k = 0;
+    for (; k + 4 <= draws; k += 4) visit(term(k), term(k + 1), term(k + 2), term(k + 3));
+    for (; k < draws; ++k) visit(term(k));
   }
 
   /// linear = sum_k odd_k z_k and squares = sum_k even_k z_k .* z_k, on one block.
@@ -51,14 +58,13 @@ class LinearStrategy : public GaussianStrategy<Scalar> {
   double pass_cost() const { return real(draws) / 2; }
 
  private:
-  void fetch_ahead(Index k, Block b) const;
   /// Whether that many rows are too large for the second cache.
   bool beyond_cache(Index rows) const { return rows * d * Index{sizeof(Scalar)} > 1 << 20; }
 
   Stream stream_;
-  /// Room for all draws, or empty; and whether it holds those of this generation yet.
+  /// Room for all draws, or empty; and how many of this generation's it holds, from the first.
   mutable Array<Scalar> kept_;
-  mutable bool filled_ = false;
+  mutable Index filled_ = 0;
 };
 
 }  // namespace natevo::detail::NATEVO_ISA
