@@ -87,10 +87,12 @@ def test_a_run_stops_waiting_for_a_program(limit, monkeypatch):
 
 
 def test_msvc_is_given_each_extension_that_the_library_uses():
-    """No check builds with MSVC itself."""
+    """No check builds with MSVC itself. Its `long`, which lround gives, has 32 bits."""
     given = (ROOT / "cpp/src/platform/windows/msvc.hpp").read_text()
     known = {"__builtin_bit_cast", *re.findall(r"#define (\w+)", given)}
     for path in (ROOT / "cpp").rglob("*.?pp"):
         if "platform" not in path.relative_to(ROOT).parts:
-            extensions = r"\b(?:__builtin_\w+|__attribute__|__int128|__restrict__|asm|M_PI)\b"
+            extensions = (
+                r"\b(?:__builtin_\w+|__attribute__|__int128|__restrict__|asm|M_PI|lround)\b"
+            )
             assert set(re.findall(extensions, path.read_text("utf-8"))) <= known, path

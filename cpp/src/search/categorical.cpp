@@ -90,7 +90,7 @@ double Categorical::least_probability(Index c) const {
 Index Categorical::generations_per_try() const {
   double least = 1;
   for (Index c = 0; c < size(); ++c) least = std::min(least, least_probability(c));
-  return std::lround(1 / (least * static_cast<double>(popsize_)));
+  return std::llround(1 / (least * static_cast<double>(popsize_)));
 }
 
 /// Without a least probability, an alternative that was lost could never return.

@@ -22,7 +22,7 @@ constexpr Index ample_idle_stalls = 50;
 
 /// Even, for the methods that sample in pairs.
 Index scaled_popsize(Index popsize, double factor) {
-  return 2 * std::lround(factor * static_cast<double>(popsize) / 2);
+  return 2 * std::llround(factor * static_cast<double>(popsize) / 2);
 }
 
 /// The median and the interquartile range, which outliers do not move. Where values repeat, as wins
