@@ -12,6 +12,11 @@ endif()
 
 add_executable(generation generation.cpp)
 target_link_libraries(generation PRIVATE natevo::natevo)
+find_package(pagmo QUIET)
+if(pagmo_FOUND)
+  target_link_libraries(generation PRIVATE Pagmo::pagmo)
+  target_compile_definitions(generation PRIVATE WITH_PAGMO)
+endif()
 
 # These need the library's private headers, so an installed copy has none.
 foreach(set baseline avx2 avx512)

@@ -8,6 +8,12 @@
 #include <string>
 #include <vector>
 
+#ifdef WITH_PAGMO
+#include <pagmo/algorithms/cmaes.hpp>
+#include <pagmo/algorithms/xnes.hpp>
+#include <pagmo/problems/rosenbrock.hpp>
+#endif
+
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -83,14 +89,47 @@ Run best_of_repeats(const natevo::Method& method, std::size_t dimension, double 
   return best;
 }
 
+#ifdef WITH_PAGMO
+/// Seconds per generation of pagmo's xNES or CMA-ES, with the same objective, start and population.
+double pagmo_seconds(bool xnes, std::size_t dimension, std::size_t popsize, double seconds) {
+  pagmo::population start(pagmo::rosenbrock(dimension), 0, 1);
+  while (start.size() < popsize) start.push_back(std::vector<double>(dimension));
+  // Its sigma0 is a share of the range, which is 15. With no tolerance it seldom stops early.
+  constexpr double sigma0 = 0.5 / 15;
+  const unsigned generations = dimension < 100 ? 50 : 5;
+  double best = HUGE_VAL;
+  const Clock::time_point first = Clock::now();
+  do {
+    const Clock::time_point now = Clock::now();
+    const pagmo::population end =
+        xnes ? pagmo::xnes(generations, -1, -1, -1, sigma0, 0, 0, false, false, 1).evolve(start)
+             : pagmo::cmaes(generations, -1, -1, -1, -1, sigma0, 0, 0, false, false, 1)
+                   .evolve(start);
+    const auto made = end.get_problem().get_fevals() - popsize;
+    best = std::min(best, since(now) * static_cast<double>(popsize) / static_cast<double>(made));
+  } while (since(first) < seconds / 3);
+  return best;
+}
+#endif
+
 void print_row(const natevo::Method& method, std::size_t dimension, double seconds) {
   std::printf("| %-15s | %4zu |", std::string(method.name()).c_str(), dimension);
   try {
     const Run run = best_of_repeats(method, dimension, seconds);
     const double scale = 1e6 / run.generations;
-    std::printf(" %7zu | %11d | %9.1f | %10.2f | %10.2f | %9.2f |\n", run.popsize, run.generations,
+    std::printf(" %7zu | %11d | %9.1f | %10.2f | %10.2f | %9.2f |", run.popsize, run.generations,
                 1e6 * run.create, scale * run.ask_tell, scale * run.minimize,
                 scale * run.objective);
+    double peer = NAN;
+#ifdef WITH_PAGMO
+    if (dimension >= 2 && dimension <= 1000 && run.popsize >= 5)
+      peer = 1e6 * pagmo_seconds(method.name() == "xnes", dimension, run.popsize, seconds);
+#endif
+    if (std::isnan(peer)) {
+      std::printf(" %9s |\n", "-");
+    } else {
+      std::printf(" %9.2f |\n", peer);
+    }
   } catch (const std::invalid_argument& error) {
     std::printf(" refused: %s |\n", error.what());
   }
@@ -121,11 +160,12 @@ int main(int count, char** arguments) try {
 
   const natevo::BuildInfo info = natevo::build_info();
   std::printf(
-      "%s, Eigen %s, %s. Microseconds; the last three columns are per generation.\n"
-      "minimize includes the objective and the cost of creating the optimiser.\n\n"
+      "%s, Eigen %s, %s. Microseconds; the last four columns are per generation.\n"
+      "minimize includes the objective and the cost of creating the optimiser.\n"
+      "pagmo, if it is installed, runs its xNES beside xnes and its CMA-ES beside the others.\n\n"
       "| method          |    d | popsize | generations |    create | ask + tell |   minimize | "
-      "objective |\n"
-      "|---|--:|--:|--:|--:|--:|--:|--:|\n",
+      "objective |     pagmo |\n"
+      "|---|--:|--:|--:|--:|--:|--:|--:|--:|\n",
       info.compiler.c_str(), info.eigen.c_str(), info.instruction_set.c_str());
   for (const natevo::Method& method : methods) {
     std::istringstream list(dimensions);

@@ -45,8 +45,10 @@ void product(Shape shape) {
   const Matrix A = Matrix::Random(shape.rows, shape.terms);
   const Matrix B = Matrix::Random(shape.terms, shape.columns);
   Matrix C(shape.rows, shape.columns);
+  const bool packs = suits_packing({C, A, B});
   compare(
-      "A B", shape, is_thin({C, A, B}), [&] { multiply_thin({C, A, B}); },
+      "A B", shape, packs || is_thin({C, A, B}),
+      [&] { (packs ? multiply_packed : multiply_thin)({C, A, B}, 1); },
       [&] { C.noalias() = A * B; });
 }
 

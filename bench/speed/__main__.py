@@ -4,6 +4,8 @@ python -m bench.speed                         every row
 python -m bench.speed xnes snes 10 1000       generations of two methods at two sizes
 python -m bench.speed threads snes            one topic for one method
 python -m bench.speed --only natevo,numpy natural_gradient
+
+NATEVO_INSTRUCTION_SET holds the other libraries to that set too.
 """
 
 import argparse
@@ -13,11 +15,10 @@ from . import report
 from .cases import FEATURES, RACES, Feature, Race, sweep
 from .contenders import CONTENDERS, STRUCTURED
 from .integrations import INTEGRATIONS
-from .machine import LIMITS
 from .options import OPTIONS
 from .runner import Cell, Runner
 
-ALL_FEATURES = [*FEATURES, *OPTIONS, *INTEGRATIONS, *LIMITS]
+ALL_FEATURES = [*FEATURES, *OPTIONS, *INTEGRATIONS]
 TOPICS = list(dict.fromkeys(case.topic for case in [*RACES, *ALL_FEATURES]))
 METHODS = list(dict.fromkeys(race.work.method for race in RACES if race.work.method))
 
@@ -30,7 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("filters", nargs="*", metavar="filter", help=known)
     parser.add_argument("--only", default=",".join(CONTENDERS), help="default: %(default)s")
     parser.add_argument("--all-peers", action="store_true", help="one column per peer")
-    parser.add_argument("--sweep", action="store_true", help="untuned sizes in place of the rows")
+    parser.add_argument("--sweep", action="store_true", help="every method at six sizes")
     parser.add_argument("--timeout", type=float, default=20, help="seconds per cell (default: 20)")
     arguments = parser.parse_intermixed_args()
     for word in arguments.filters:

@@ -15,7 +15,7 @@ NATIVE_EVALUATIONS = 3000
 POOL_GENERATIONS = 100
 
 INTEGRATIONS = [
-    Feature(topic, label, work, "2x", work, "fastest peer", "integration-peers")
+    Feature(topic, label, work, work, "fastest peer", "integration-peers")
     for topic, task, label, methods, popsize in [
         ("scipy", "scipy_evaluation", "per evaluation through SciPy", ["auto", "crfmnes"], 0),
         ("optuna", "optuna_trial", "per trial, Optuna's own time included", ["auto", "fmnes"], 0),

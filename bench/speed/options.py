@@ -15,7 +15,7 @@ BOUND = 5
 CHOICES = 4
 
 OPTIONS = [
-    Feature("options", label, work, "2x", work, "fastest peer", "option-peers")
+    Feature("options", label, work, work, "fastest peer", "option-peers")
     for task, label, methods, sizes in [
         ("bounded_run", "per evaluation, with bounds", ["crfmnes"], (3, 17, 61, 333)),
         ("bounded_run", "per evaluation, with bounds", ["auto"], (3, 17, 61)),

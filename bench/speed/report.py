@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from .cases import Feature, Race
-from .contenders import PEERS, STRUCTURED
+from .contenders import CMA, PEERS, STRUCTURED
 from .runner import Cell
 from .timing import Timing
 
@@ -22,7 +22,8 @@ def header() -> str:
         build = natevo.build_info()["instruction_set"]
     return (
         f"CPU: {cpu}. natevo: {build}. One thread and float64 unless stated. A method's time is "
-        "one ask plus tell, fitness excluded. Ratio: the fastest rival's time over natevo's."
+        "one ask plus tell, fitness excluded. Ratio: the fastest rival's time over natevo's. "
+        "modcma's CMA-ES, separable beside a linear-cost method, is not among the rivals."
     )
 
 
@@ -44,7 +45,7 @@ def show(cell: Cell | None) -> str:
 
 def race_heading(all_peers: bool) -> str:
     rivals = ["NumPy", "NumPy, low-rank or dual", *(PEERS if all_peers else []), "fastest peer"]
-    return heading(["case", "natevo", *rivals, "ratio", "target"])
+    return heading(["case", "natevo", *rivals, "ratio", "CMA-ES"])
 
 
 def race_row(race: Race, cells: dict[str, Cell], all_peers: bool) -> str:
@@ -56,21 +57,15 @@ def race_row(race: Race, cells: dict[str, Cell], all_peers: bool) -> str:
         peers += [f"{name} {show(cells[name]).partition(':')[0]}" for name in untimed]
 
     ours = seconds.pop("natevo", None)
-    if not race.structured_is_rival:
-        seconds.pop(STRUCTURED, None)
-    ratio, target = "-", f"{race.target:g}x" if race.target else "-"
-    if ours and seconds:
-        lead = min(seconds.values()) / ours
-        ratio = f"{lead:.2f}x"
-        if race.target and lead < race.target:
-            target += ", missed"
+    seconds.pop(CMA, None)
+    ratio = f"{min(seconds.values()) / ours:.2f}x" if ours and seconds else "-"
     names = ["natevo", "numpy", STRUCTURED, *(PEERS if all_peers else [])]
     shown = [show(cells.get(name)) for name in names]
-    return row([str(race.work), *shown, "; ".join(peers) or "-", ratio, target])
+    return row([str(race.work), *shown, "; ".join(peers) or "-", ratio, show(cells.get(CMA))])
 
 
 def feature_heading() -> str:
-    return heading(["case", "natevo", "against", "ratio", "target"])
+    return heading(["case", "natevo", "against", "ratio"])
 
 
 def feature_row(feature: Feature, ours: Cell | None, baseline: Cell | None) -> str:
@@ -79,4 +74,4 @@ def feature_row(feature: Feature, ours: Cell | None, baseline: Cell | None) -> s
         ratio = f"{baseline.seconds / ours.seconds:.2f}x"
     label = f"{feature.work}: {feature.label}" if feature.work.method else feature.label
     against = f"{feature.baseline_label}: {show(baseline)}" if baseline else "-"
-    return row([label, show(ours), against, ratio, feature.target or "-"])
+    return row([label, show(ours), against, ratio])

@@ -12,6 +12,16 @@ from .timing import Timing
 
 Cell = Timing | str  # a timing, or the reason why there is none
 
+# What holds NumPy, OpenBLAS, XLA, PyTorch and MKL to each of natevo's instruction sets.
+AVX512 = "X86_V4 AVX512_ICL AVX512_SPR"
+HOLDS = {
+    "NPY_DISABLE_CPU_FEATURES": {"baseline": f"X86_V3 {AVX512}", "avx2": AVX512},
+    "OPENBLAS_CORETYPE": {"baseline": "Nehalem", "avx2": "Haswell"},
+    "XLA_FLAGS": {"baseline": "--xla_cpu_max_isa=SSE4_2", "avx2": "--xla_cpu_max_isa=AVX2"},
+    "ATEN_CPU_CAPABILITY": {"baseline": "default", "avx2": "avx2"},
+    "MKL_ENABLE_INSTRUCTIONS": {"baseline": "SSE4_2", "avx2": "AVX2"},
+}
+
 
 def serve(module_name: str, connection: Connection) -> None:
     os.dup2(2, 1)  # some peers print, and standard output is for the table
@@ -31,6 +41,8 @@ class Runner:
         self.servers: dict[str, tuple[multiprocessing.process.BaseProcess, Connection]] = {}
         for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
             os.environ[f"{library}_NUM_THREADS"] = "1"
+        widest = os.environ.get("NATEVO_INSTRUCTION_SET", "").lower().replace("-", "")
+        os.environ |= {name: hold[widest] for name, hold in HOLDS.items() if widest in hold}
 
     def time(self, name: str, work: Work) -> Cell:
         contender = CONTENDERS[name]

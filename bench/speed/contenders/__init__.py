@@ -26,7 +26,8 @@ PEERS = dict(
         peer("fcmaes", "crfmnes", "pgpe", "openai-es"),
         peer("pygmo", "xnes"),
         peer("modcma", "xnes"),
-        peer("cmaes", "xnes", "fmnes"),
+        # Not its DX-NES-IC, the nearest thing to fmnes, which fails from NumPy 2.4 on.
+        peer("cmaes", "xnes"),
         peer("pypop7", "search-gradient", "nes", "xnes", "snes", "enes", "r1nes"),
         peer("evotorch", "xnes", "snes", "pgpe", "openai-es"),
         # Not its xNES, whose element-wise update never learns a full covariance.
@@ -34,10 +35,12 @@ PEERS = dict(
     ]
 )
 STRUCTURED = "numpy-structured"
+CMA = "cma-es"
 CONTENDERS = {
     "natevo": Contender("natevo", "with_natevo", lambda work: True),
     "numpy": Contender("numpy", "with_numpy", lambda work: True),
     STRUCTURED: Contender("numpy", "with_numpy_structured", has_structured_form),
+    CMA: Contender("modcma", "with_modcma_cma", lambda work: work.task == "generation"),
     "integration-peers": Contender("scipy", "with_integration_peers", lambda work: False),
     "option-peers": Contender("cma", "with_option_peers", lambda work: False),
     **PEERS,

@@ -1,4 +1,4 @@
-"""The cmaes package. Its DX-NES-IC, which is FM-NES less the rank-one term, stands for FM-NES."""
+"""The xNES of the cmaes package."""
 
 from typing import Any
 
@@ -11,8 +11,7 @@ from ..timing import Timing, ask_tell_time
 
 def generation(work: Work) -> Timing:
     def create() -> Any:
-        method = {"xnes": cmaes.XNES, "fmnes": cmaes.DXNESIC}[work.method]
-        peer = method(np.zeros(work.d), 1.0, population_size=work.popsize, seed=1)
+        peer = cmaes.XNES(np.zeros(work.d), 1.0, population_size=work.popsize, seed=1)
         points: list[Any] = []
 
         def ask() -> list[Any]:

@@ -1,22 +1,22 @@
-"""modcma's C++ loop with the xNES modules. It calls the objective, whose cost is subtracted."""
+"""modcma's compiled strategies, with their fast sampler."""
 
+from typing import Any
+
+import modcma
 import numpy as np
-from modcma import c_maes
 
 from ..cases import Work
-from ..timing import Step, Timing, best_time, objective_time, random_objective
+from ..timing import Timing, ask_tell_time
 
 
-def generation(work: Work) -> Timing:
-    def start() -> Step:
-        modules = c_maes.parameters.Modules()
-        modules.matrix_adaptation = c_maes.options.MatrixAdaptationType.NATURAL_GRADIENT
-        modules.ssa = c_maes.options.StepSizeAdaptation.XNES
-        settings = c_maes.parameters.Settings(
-            work.d, modules, sigma0=1.0, lambda0=work.popsize, x0=np.zeros(work.d), budget=10**9
-        )
-        peer, objective = c_maes.ModularCMAES(c_maes.Parameters(settings)), random_objective()
-        return lambda: peer.step(objective)
+def create(preset: str, x0: Any, **settings: Any) -> Any:
+    settings |= {"x0": x0, "sigma0": 1.0, "seed": 1, "fast_sampling": True}
+    return modcma.ModularCMAES(modcma.preset(preset, len(x0), **settings))
 
-    c_maes.utils.set_seed(1)
-    return Timing(best_time(start) - work.popsize * objective_time())
+
+def generation(work: Work, preset: str = "xnes") -> Timing:
+    def ask_and_tell() -> Any:
+        peer = create(preset, np.zeros(work.d), lambda0=work.popsize, budget=10**9)
+        return peer.ask, peer.tell
+
+    return ask_tell_time(work, ask_and_tell)

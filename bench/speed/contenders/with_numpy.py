@@ -64,13 +64,3 @@ def generation(work: Work, methods: dict[str, Any] = METHODS) -> Timing:
         return lambda: method.ask(rng.standard_normal(out=z)), method.tell
 
     return ask_tell_time(work, create)
-
-
-def filling(work: Work) -> Timing:
-    return Timing(call_time(lambda: np.full((work.popsize, work.d), 1.0)))
-
-
-def multiplying(work: Work) -> Timing:
-    Z, B = np.ones((work.popsize, work.d)), np.ones((work.d, work.d))
-    Y, G = np.empty_like(Z), np.empty_like(B)
-    return Timing(call_time(lambda: np.matmul(Z.T, np.matmul(Z, B, out=Y), out=G)))

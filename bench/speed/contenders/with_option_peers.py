@@ -19,6 +19,7 @@ from tests.reference.population import by_rank, utilities
 from .. import options
 from ..cases import Work
 from ..timing import Timing, ask_tell_time, call_time
+from . import with_modcma
 from .with_integration_peers import fastest
 
 
@@ -62,8 +63,13 @@ def bounded_run(work: Work) -> Timing:
     def create() -> Any:
         return cmaes.CMA(np.full(work.d, 3.0), 1.0, bounds=box, seed=1)
 
+    def run_modcma(objective: Any, budget: int) -> None:
+        limits = {"lb": box[:, 0], "ub": box[:, 1], "bound_correction": "MIRROR", "budget": budget}
+        with_modcma.create("active-cma-es", np.full(work.d, 3.0), **limits).run(objective)
+
     return fastest(
         {
+            "modcma": lambda: options.run_time(work, run_modcma),
             "pycma": lambda: pycma_time(work, {"bounds": list(box[0])}),
             "cmaes": lambda: cmaes_time(work, create, lambda objective, x: objective(x)),
         }
