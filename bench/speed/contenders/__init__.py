@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..cases import Work, parameter_count
+from ..cases import LINEAR_COST, Work, parameter_count
 
 
 class Contender(NamedTuple):
@@ -17,8 +17,16 @@ def has_structured_form(work: Work) -> bool:
     return work.popsize < limit
 
 
+def is_affordable(work: Work) -> bool:
+    """Not if a full covariance, updated as published, would take many seconds a generation."""
+    return work.task != "generation" or work.method in LINEAR_COST or work.d <= 1000
+
+
 def peer(package: str, *methods: str) -> tuple[str, Contender]:
-    return package, Contender(package, f"with_{package}", lambda work: work.method in methods)
+    def can_do(work: Work) -> bool:
+        return work.method in methods and is_affordable(work)
+
+    return package, Contender(package, f"with_{package}", can_do)
 
 
 PEERS = dict(
@@ -38,9 +46,11 @@ STRUCTURED = "numpy-structured"
 CMA = "cma-es"
 CONTENDERS = {
     "natevo": Contender("natevo", "with_natevo", lambda work: True),
-    "numpy": Contender("numpy", "with_numpy", lambda work: True),
+    "numpy": Contender("numpy", "with_numpy", is_affordable),
     STRUCTURED: Contender("numpy", "with_numpy_structured", has_structured_form),
-    CMA: Contender("modcma", "with_modcma_cma", lambda work: work.task == "generation"),
+    CMA: Contender(
+        "modcma", "with_modcma_cma", lambda work: bool(work.method) and is_affordable(work)
+    ),
     "integration-peers": Contender("scipy", "with_integration_peers", lambda work: False),
     "option-peers": Contender("cma", "with_option_peers", lambda work: False),
     **PEERS,
