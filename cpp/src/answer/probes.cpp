@@ -234,8 +234,10 @@ bool Probes::begin_next_round() {
     return true;
   }
   if (round_ != Round::longer_steps) {
-    const double noise = assess().noise;
-    noise_ = noise < HUGE_VAL ? faintest_noises * noise : 0.0;
+    const Slopes::Assessment found = assess();
+    noise_ = found.noise < HUGE_VAL ? faintest_noises * found.noise : 0.0;
+    // At a kink, noise can hide within the blur, and pass for the effect of a step.
+    if (!found.smooth_minimum && space_.has_reals()) noise_ = std::max(noise_, blur());
   }
   round_ = Round::longer_steps;
   const double faintest = std::max(faintest_change * std::abs(centre_value()), noise_);
