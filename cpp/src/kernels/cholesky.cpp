@@ -22,6 +22,46 @@ void subtract_rows(MatrixMap& M, Index from, Index top, Index bottom, Index widt
                  done.leftCols(bottom - top).transpose(), done, -1, 1});
 }
 
+constexpr Index panel = 6;
+
+/// Finishes `count` columns of a whole panel, in registers. `corner` is its finished triangle.
+template <int count>
+void finish_columns(double* columns, const double* corner, Index stride, const double* scales) {
+  using Piece = Eigen::Array<double, count, 1>;
+  Piece x[panel];
+  for (Index i = 0; i < panel; ++i) {
+    x[i] = Eigen::Map<Piece>(columns + i * stride);
+    for (Index k = 0; k < i; ++k) x[i] -= corner[k * stride + i] * x[k];
+    x[i] *= scales[i];
+  }
+  for (Index i = 0; i < panel; ++i) Eigen::Map<Piece>(columns + i * stride) = x[i];
+}
+
+/// Finishes rows from which all those above them have been taken out.
+bool finish_panel(MatrixMap& M, Index top, Index bottom, Index width) {
+  const Index edge = bottom - top == panel ? bottom : width;
+  double scales[panel];
+  for (Index i = top; i < bottom; ++i) {
+    double* const row = &M(i, 0);
+    for (Index k = top; k < i; ++k) {
+      const double* const above = &M(k, 0);
+      const double factor = above[i];
+      for (Index j = i; j < edge; ++j) row[j] -= factor * above[j];
+    }
+    if (!(row[i] > 0)) return false;
+    const double scale = scales[i - top] = 1 / std::sqrt(row[i]);
+    for (Index j = i; j < edge; ++j) row[j] *= scale;
+  }
+  Index j = edge;
+  for (; j + lanes <= width; j += lanes)
+    finish_columns<lanes>(&M(top, j), &M(top, top), M.cols(), scales);
+  for (; j < width; ++j) finish_columns<1>(&M(top, j), &M(top, top), M.cols(), scales);
+  return true;
+}
+
+/// Up to so many rows are quicker one by one than through Eigen's packed panels.
+constexpr Index few_rows = 4;
+
 bool factorize(MatrixMap F) {
   if (suits_elimination(F.rows())) return eliminate(F, 0, F.rows(), F.cols());
   Columns lower(F.data(), F.rows(), F.rows());
@@ -33,19 +73,13 @@ bool factorize(MatrixMap F) {
 bool eliminate(MatrixMap M, Index first, Index last, Index width) {
   // A strip reads all the rows above it once, and stays in the cache while its panels are done.
   constexpr Index strip = 24;
-  constexpr Index panel = 6;
   for (Index start = first; start < last; start += strip) {
     const Index end = std::min(start + strip, last);
     subtract_rows(M, 0, start, end, width);
     for (Index top = start; top < end; top += panel) {
       const Index bottom = std::min(top + panel, end);
       subtract_rows(M, start, top, bottom, width);
-      for (Index i = top; i < bottom; ++i) {
-        auto row = M.row(i).segment(i, width - i);
-        for (Index k = top; k < i; ++k) row -= M(k, i) * M.row(k).segment(i, width - i);
-        if (!(row[0] > 0)) return false;
-        row *= 1 / std::sqrt(row[0]);
-      }
+      if (!finish_panel(M, top, bottom, width)) return false;
     }
   }
   return true;
@@ -74,11 +108,15 @@ bool solve(double* F, Index p, double* b) {
 
 void divide_by_factor(MatrixMap X, const ConstMatrixMap& R) {
   const ConstColumns lower(R.data(), R.rows(), R.rows());
-  lower.triangularView<Eigen::Lower>().solveInPlace(Columns(X.data(), X.cols(), X.rows()));
+  const auto triangle = lower.triangularView<Eigen::Lower>();
+  if (X.rows() > few_rows) return triangle.solveInPlace(Columns(X.data(), X.cols(), X.rows()));
+  for (Index i = 0; i < X.rows(); ++i) triangle.solveInPlace(VectorMap(&X(i, 0), X.cols()));
 }
 
 void divide_by_transposed_factor(MatrixMap X, const ConstMatrixMap& R) {
-  R.triangularView<Eigen::Upper>().solveInPlace(Columns(X.data(), X.cols(), X.rows()));
+  if (X.rows() > few_rows)
+    return R.triangularView<Eigen::Upper>().solveInPlace(Columns(X.data(), X.cols(), X.rows()));
+  for (Index i = 0; i < X.rows(); ++i) back_substitute(R, {&X(i, 0), X.cols()});
 }
 
 }  // namespace natevo::detail::NATEVO_ISA

@@ -34,7 +34,7 @@ inline bool is_thin(const Product& p) {
   const Index rows = p.C.rows;
   const Index columns = p.C.columns;
   const Index terms = p.A.columns;
-  if (rows <= 18 || (p.upper_only && rows <= 40)) return true;
+  if (rows <= 18 || (p.upper_only && std::min(rows, terms) <= 40 && rows <= 256)) return true;
   // The wider the registers, the more the copy counts.
   if (lanes < 8) return false;
   const bool narrow = columns <= 64 && std::max(rows, terms) >= 4 * columns;

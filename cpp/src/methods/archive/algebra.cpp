@@ -3,29 +3,40 @@
 namespace natevo::detail::NATEVO_ISA {
 
 Matrix product(Strided A, Rows<const double> B) {
-  Matrix C = Matrix::Zero(A.rows, B.columns);
-  if (C.size() > 0 && A.columns > 0) multiply(C, A, B);
+  Matrix C(A.rows, B.columns);
+  if (C.size() > 0) multiply(C, A, B);
   return C;
 }
 
-// Hoare's selection. That of the standard library would be shared between instruction sets.
+Array<double> squared_lengths(const Matrix& columns) {
+  Array<double> sums = Array<double>::Zero(columns.cols());
+  for (const auto row : columns.rowwise()) sums += row.transpose().array().square();
+  return sums;
+}
+
+// Quickselect, without a branch that depends on an entry. The standard library's selection would be
+// shared between instruction sets.
 double order_statistic(Array<double> values, Index rank) {
-  for (Index first = 0, last = values.size() - 1; first < last;) {
-    const double pivot = values[rank];
-    Index i = first;
-    Index j = last;
-    while (i <= j) {
-      while (values[i] < pivot) ++i;
-      while (pivot < values[j]) --j;
-      if (i > j) break;
-      const double moved = values[i];
-      values[i++] = values[j];
-      values[j--] = moved;
+  double* const v = values.data();
+  for (Index size = values.size();;) {
+    const double pivot = v[rank];
+    Index below = 0;
+    Index above = 0;
+    for (Index i = 0; i < size; ++i) {
+      below += v[i] < pivot ? 1 : 0;
+      above += v[i] > pivot ? 1 : 0;
     }
-    if (j < rank) first = i;
-    if (rank < i) last = j;
+    if (rank >= below && rank < size - above) return pivot;
+    const double side = rank < below ? -1 : 1;
+    if (side > 0) rank -= size - above;
+    Index kept = 0;
+    for (Index i = 0; i < size; ++i) {
+      const double value = v[i];
+      v[kept] = value;
+      kept += side * value > side * pivot ? 1 : 0;
+    }
+    size = kept;
   }
-  return values[rank];
 }
 
 }  // namespace natevo::detail::NATEVO_ISA

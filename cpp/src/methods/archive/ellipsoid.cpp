@@ -17,9 +17,10 @@ Matrix Ellipsoid::axes() const { return shape * (radius * units).matrix().asDiag
 
 Matrix Ellipsoid::locate(const Matrix& points) const {
   const Array<double> scale = (radius * units).inverse();
-  const Matrix offsets =
-      (points.array().rowwise() - centre.transpose()).rowwise() * scale.transpose();
-  return product(offsets, inverse);
+  Matrix offsets(points.rows(), points.cols());
+  for (Index j = 0; j < points.rows(); ++j)
+    offsets.row(j) = (points.row(j).array() - centre[j]) * scale[j];
+  return product(inverse.transpose(), offsets);
 }
 
 void Ellipsoid::round_off(const Matrix& curvature, double floor, double share, double rate) {

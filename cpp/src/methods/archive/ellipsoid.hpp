@@ -12,7 +12,7 @@ struct Ellipsoid {
 
   /// The matrix that turns a row z into x - centre.
   Matrix axes() const;
-  /// Turns rows x into rows z.
+  /// Turns columns x into columns z.
   Matrix locate(const Matrix& points) const;
   /// Changes the shape so that a function with this curvature in z becomes rounder. Curvatures
   /// count as at least `floor`, plus `share` of their mean.

@@ -21,27 +21,26 @@ constexpr double powers[] = {1, 0.5, 0};
 constexpr double multiplier_margin = 1.2;
 constexpr double penalty_decay = 0.5;
 
-/// The value or the residuals, and then the constraints.
-Vector outputs(const ArchiveView& archive, Index row) {
+/// Writes the value or the residuals, and then the constraints.
+template <class Column>
+void read_outputs(const ArchiveView& archive, Index row, Column&& y) {
   const Index r = archive.residual_count;
   const Index m = archive.constraint_count;
-  Vector y(std::max<Index>(r, 1) + m);
   y[0] = archive.values[row];
   y.head(r) = ConstVectorMap(archive.residuals + row * r, r);
   y.tail(m) = ConstVectorMap(archive.constraints + row * m, m);
-  return y;
 }
 
 }  // namespace
 
 double Warp::operator()(double rise) const {
   if (power == 1 || rise < 0) return rise;
-  const double logarithm = std::log1p(rise / shift);
-  return shift * (power == 0 ? logarithm : std::expm1(power * logarithm) / power);
+  if (power == 0) return shift * std::log1p(rise / shift);
+  return rise < HUGE_VAL ? 2 * rise / (1 + std::sqrt(1 + rise / shift)) : rise;
 }
 
 Array<Index> LocalModel::choose_rows(const Neighbourhood& near) {
-  const Index d = near.Z.cols();
+  const Index d = near.Z.rows();
   const Array<double>& r = near.distances;
   // A fit costs the cube of this.
   const Index affordable = std::clamp<Index>(4 * d, 80, 2 * d + 100);
@@ -97,14 +96,11 @@ bool LocalModel::fit_value(const Array<double>& rises, Index d) {
   const Index n = rises.size();
   const double shift = order_statistic(rises, std::min(n / 2, 7 * d / 10));
   const Index count = n > d + 1 && shift > 0 ? 3 : 1;
-  const double mean_logarithm = count > 1 ? (rises / shift).log1p().mean() : 0;
   Matrix changes(count, n);
-  Vector importance(count);
-  for (Index k = 0; k < count; ++k) {
-    changes.row(k) = rises.unaryExpr(Warp{powers[k], shift});
-    // Misfits can be compared once the warps' slopes have the same geometric mean.
-    importance[k] = std::exp((1 - powers[k]) * mean_logarithm);
-  }
+  for (Index k = 0; k < count; ++k) changes.row(k) = rises.unaryExpr(Warp{powers[k], shift});
+  // Misfits can be compared once the warps' slopes have the same geometric mean.
+  const double mean_logarithm = count > 1 ? changes.bottomRows(1).mean() / shift : 0;
+  const Vector importance = ((1 - ConstVectorMap(powers, count).array()) * mean_logarithm).exp();
   const Index chosen = fit(changes, importance, d, true);
   if (chosen > 0) forecast.warp = {powers[chosen], shift * unit};
   return chosen >= 0;
@@ -112,7 +108,7 @@ bool LocalModel::fit_value(const Array<double>& rises, Index d) {
 
 bool LocalModel::find_step(const Neighbourhood& near, double radius) {
   const ArchiveView& archive = near.archive;
-  const Index d = near.Z.cols();
+  const Index d = near.Z.rows();
   const Index m = archive.constraint_count;
   Goal goal{archive.residual_count, ConstVectorMap(archive.low, m),
             ConstVectorMap(archive.high, m)};
@@ -120,13 +116,12 @@ bool LocalModel::find_step(const Neighbourhood& near, double radius) {
   const Array<Index> rows = choose_rows(near);
   const Index n = rows.size();
   if (n == 0) return false;
-  Vector origin = outputs(archive, near.best);
-  Matrix points(n, d);
+  Vector origin(q + m);
+  read_outputs(archive, near.best, origin);
+  const Matrix points = near.Z(Eigen::seqN(0, d), rows);
   Matrix changes(q + m, n);
-  for (Index k = 0; k < n; ++k) {
-    points.row(k) = near.Z.row(rows[k]);
-    changes.col(k) = outputs(archive, near.first + rows[k]) - origin;
-  }
+  for (Index k = 0; k < n; ++k) read_outputs(archive, near.first + rows[k], changes.col(k));
+  changes.colwise() -= origin;
   // In these units no square overflows.
   const double largest = changes.topRows(q).cwiseAbs().maxCoeff();
   const double size = largest > 0 ? largest : 1;

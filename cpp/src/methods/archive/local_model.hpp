@@ -5,7 +5,8 @@
 
 namespace natevo::detail::NATEVO_ISA {
 
-/// An increasing function of a rise in the value, with slope 1 at 0 (Box and Cox).
+/// An increasing function of a rise in the value, with slope 1 at 0 (Box and Cox). The power is 1,
+/// 1/2 or 0.
 struct Warp {
   double power = 1, shift = 1;
 

@@ -49,29 +49,36 @@ bool Neighbourhood::look(Ellipsoid& region, const Vector& weights) {
   const Index n = std::min(archive.fresh, neighbourhood_rows(d));
   if (n == 0) return false;
   first = archive.size - n;
-  points_ = ConstMatrixMap(archive.points + first * d, n, d);
+  points_.resize(d, n);
   rises.resize(n);
+  Vector x(d);
   for (Index i = 0; i < n; ++i) {
-    if (box_ != nullptr) fold(*box_, 0, d, &points_(i, 0));
+    const double* point = archive.points + (first + i) * d;
+    if (box_ != nullptr) {
+      x = ConstVectorMap(point, d);
+      fold(*box_, 0, d, x.data());
+      point = x.data();
+    }
+    points_.col(i) = ConstVectorMap(point, d);
     rises[i] = merit(first + i, weights);
   }
   Index centre = 0;
   if (weights.size() < archive.constraint_count) {
-    region.locate(points_).rowwise().squaredNorm().minCoeff(&centre);
+    region.locate(points_).colwise().squaredNorm().minCoeff(&centre);
   } else {
     rises.minCoeff(&centre);
   }
   best = first + centre;
   if (!(rises[centre] < HUGE_VAL)) return false;
   rises -= double{rises[centre]};
-  centre_ = region.centre = points_.row(centre);
+  centre_ = region.centre = points_.col(centre);
   axes = region.axes();
   return true;
 }
 
 void Neighbourhood::locate(const Ellipsoid& region) {
   Z = region.locate(points_);
-  distances = Z.rowwise().norm();
+  distances = squared_lengths(Z).sqrt();
   distances = (rises < HUGE_VAL && distances < HUGE_VAL).select(distances, HUGE_VAL);
 }
 
@@ -81,10 +88,10 @@ Array<double> Neighbourhood::point(const Vector& z) const {
 }
 
 double Neighbourhood::fit_in_bounds(const Ellipsoid& region, Vector& z) const {
-  Matrix ends(2, d);
-  ends.row(0) = point(z);
-  ends.row(1) = point(-z);
-  ends = region.locate(ends);
+  Matrix ends(d, 2);
+  ends.col(0) = point(z);
+  ends.col(1) = point(-z);
+  ends = region.locate(ends).transpose();
   const Array<double> overshoot = (ends.rowwise().norm() / z.norm()).array().max(1.0);
   const Vector along = ends * z;
   const Array<double> share = along.array().abs() / overshoot / z.squaredNorm();
@@ -113,11 +120,11 @@ Vector Neighbourhood::linear_gradient(Index k) const {
 }
 
 Matrix Neighbourhood::gaps(Index most, double closest, const Vector& chance) const {
-  Matrix W(Z.rows() + archive.linear_count, d);
+  Matrix W(Z.cols() + archive.linear_count, d);
   Index rows = 0;
-  for (Index i = 0; i < Z.rows(); ++i) {
+  for (Index i = 0; i < Z.cols(); ++i) {
     if (distances[i] < most_cover_distance)
-      W.row(rows++) = Z.row(i) / std::max(distances[i], closest);
+      W.row(rows++) = Z.col(i) / std::max(distances[i], closest);
   }
   // No step will leave a linear equality, so no sample has to.
   for (Index k = 0; k < archive.linear_count; ++k) {

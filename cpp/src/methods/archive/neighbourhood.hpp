@@ -42,7 +42,7 @@ class Neighbourhood {
   const ArchiveView& archive;
   /// The archive's rows from `first` on are in view, and `best` is the centre.
   Index first = 0, best = 0;
-  /// For each of them: z, its length, and how far its merit is above the centre's.
+  /// For each of them: a column z, its length, and how far its merit is above the centre's.
   Matrix Z;
   Array<double> distances, rises;
   Matrix axes;

@@ -21,47 +21,43 @@ constexpr double remainder_prior = 0.01;
 
 void Surrogate::place(const Matrix& points, const Matrix& axes, bool round) {
   bowl_prior_ = round ? round_bowl_prior : bowl_prior;
-  n = points.rows();
-  d = points.cols();
-  Z_ = points;
-  zz_ = Z_.rowwise().squaredNorm();
+  d = points.rows();
+  n = points.cols();
   axes_ = axes;
   features_.resize(3 * d + 1, n);
-  auto linear = features_.topRows(d);
   auto squares = features_.middleRows(d, d);
-  auto cubes = features_.middleRows(2 * d, d);
-  linear = Z_.transpose();
-  multiply(cubes, axes_.transpose(), linear);
-  squares = cubes.array().square() / 2;
-  cubes = cubes.array().cube() / 6;
-  features_.row(3 * d) = zz_ / 2;
+  auto cubes = features_.bottomRows(d);
+  features_.topRows(d) = points;
+  multiply(cubes, axes_.transpose(), points);
+  squares = cubes.array().square() * (std::sqrt(square_prior) / 2);
+  zz_ = squared_lengths(points);
+  features_.row(2 * d) = zz_ * (std::sqrt(bowl_prior_) / 2);
+  cubes = cubes.array().cube() * (std::sqrt(cube_prior) / 6);
 
-  dots_.resize(n, n);
-  quadratic_.resize(n, n);
-  cubic_.resize(n, n);
-  multiply_upper(dots_, Z_, linear);
-  multiply_upper(quadratic_, squares.transpose(), squares, square_prior);
-  multiply_upper(cubic_, cubes.transpose(), cubes, cube_prior);
-  for (Index i = 0; i < n; ++i) {
-    const auto dots = dots_.row(i).tail(n - i).array();
-    quadratic_.row(i).tail(n - i).array() +=
-        dots * (slope_prior + dots / 2) + bowl_prior_ / 4 * zz_[i] * zz_.tail(n - i).transpose();
-    cubic_.row(i).tail(n - i).array() += dots.cube() * (1.0 / 6);
-  }
+  const auto gram = [&](Matrix& sums, const auto& rows) {
+    sums.resize(n, n);
+    multiply_upper(sums, rows.transpose(), rows);
+  };
+  gram(dots_, points);
+  gram(quadratic_, features_.middleRows(d, d + 1));
+  gram(cubic_, cubes);
 }
 
 double Surrogate::factorise(double bend) {
   bend_ = bend;
-  factor_.setZero(n, n);
+  factor_.resize(n, n);
+  const double third = bend / 6;
+  const double fourth = square(bend) / 24;
   for (Index i = 0; i < n; ++i) {
     const auto upper = [&](const Matrix& part) { return part.row(i).tail(n - i).array(); };
+    const auto s = upper(dots_);
     factor_.row(i).tail(n - i) = upper(quadratic_) + bend * upper(cubic_) +
-                                 square(bend) / 24 * upper(dots_).square().square();
+                                 s * (slope_prior + s * (0.5 + s * (third + fourth * s)));
     const double remainder = bend * square(zz_[i]) * (1 + bend * zz_[i]);
     factor_(i, i) += 1e-14 * factor_(i, i) + remainder_prior * square(remainder);
   }
   if (!eliminate({factor_.data(), n, n}, 0, n, n)) return HUGE_VAL;
-  return factor_.diagonal().array().log().sum();
+  return factor_.diagonal().eval().array().log().sum();
 }
 
 void Surrogate::whiten(Matrix& changes) const {
@@ -76,12 +72,12 @@ void Surrogate::keep() {
 void Surrogate::solve(const Matrix& whitened) {
   dual_ = whitened;
   divide_by_transposed_factor({dual_.data(), dual_.rows(), n}, {kept_factor_.data(), n, n});
-  Matrix expected = features_.transpose();
-  expected.leftCols(d) *= slope_prior;
-  expected.middleCols(d, d) *= square_prior;
-  expected.middleCols(2 * d, d) *= kept_bend_ * cube_prior;
-  expected.col(3 * d) *= bowl_prior_;
-  terms_ = product(dual_, expected);
+  terms_.resize(dual_.rows(), features_.rows());
+  multiply_transposed(terms_, dual_, features_);
+  terms_.leftCols(d) *= slope_prior;
+  terms_.middleCols(d, d) *= std::sqrt(square_prior);
+  terms_.col(2 * d) *= std::sqrt(bowl_prior_);
+  terms_.rightCols(d) *= kept_bend_ * std::sqrt(cube_prior);
 }
 
 void Surrogate::rescale(Index output, double factor) {
@@ -96,11 +92,11 @@ void Surrogate::set_linear(Index output, const Vector& gradient) {
 
 Vector Surrogate::change(const Vector& z) const {
   const double a = kept_bend_;
-  Vector s = Z_ * z;
+  Vector s = points().transpose() * z;
   s = s.array().square() * (0.5 + a * s.array() * (1.0 / 6 + a / 24 * s.array()));
   const Array<double> u = axes_.transpose() * z;
   Vector features(3 * d + 1);
-  features << z, u.square() / 2, u.cube() / 6, z.squaredNorm() / 2;
+  features << z, u.square() / 2, z.squaredNorm() / 2, u.cube() / 6;
   Vector sum = terms_ * features;
   sum.noalias() += dual_ * s;
   return sum;
@@ -110,29 +106,30 @@ Matrix Surrogate::jacobian(const Vector& z) const {
   Matrix J = slopes();
   if (z.isZero(0)) return J;
   const double a = kept_bend_;
-  Vector s = Z_ * z;
+  Vector s = points().transpose() * z;
   s = s.array() * (1 + a * s.array() * (0.5 + a / 6 * s.array()));
-  multiply(J, dual_, Matrix(s.asDiagonal() * Z_), 1, 1);
+  multiply_transposed(J, dual_, Matrix(points() * s.asDiagonal()), 1, 1);
   const Vector u = axes_.transpose() * z;
   Matrix gradients(2 * d + 1, d);
   gradients.topRows(d) = u.asDiagonal() * axes_.transpose();
-  gradients.middleRows(d, d) = (u / 2).asDiagonal() * gradients.topRows(d);
-  gradients.row(2 * d) = z;
+  gradients.bottomRows(d) = (u / 2).asDiagonal() * gradients.topRows(d);
+  gradients.row(d) = z;
   multiply(J, terms_.rightCols(2 * d + 1), gradients, 1, 1);
   return J;
 }
 
 Matrix Surrogate::hessian(const Vector& weights, const Vector& z) const {
   const double a = kept_bend_;
-  const Array<double> s = Z_ * z;
+  const Array<double> s = points().transpose() * z;
   Vector each = dual_.transpose() * weights;
   each.array() *= 1 + a * s * (1 + a / 2 * s);
-  Matrix H = product(Z_.transpose(), Matrix(each.asDiagonal() * Z_));
+  Matrix H(d, d);
+  multiply_transposed(H, Matrix(points() * each.asDiagonal()), points());
   const Vector terms = terms_.transpose() * weights;
   Vector along = axes_.transpose() * z;
-  along = terms.segment(d, d) + along.cwiseProduct(terms.segment(2 * d, d));
+  along = terms.segment(d, d) + along.cwiseProduct(terms.tail(d));
   multiply(H, axes_, Matrix(along.asDiagonal() * axes_.transpose()), 1, 1);
-  H.diagonal().array() += terms[3 * d];
+  H.diagonal().array() += terms[2 * d];
   return H;
 }
 

@@ -13,7 +13,7 @@ namespace natevo::detail::NATEVO_ISA {
 /// weigh little. The object keeps its work space.
 class Surrogate {
  public:
-  /// Takes points as rows. The caller's axes, as columns, are where terms are likeliest. With
+  /// Takes the points, and the caller's axes, along which terms are likeliest, as columns. With
   /// `round`, curvature is taken to be the same in all directions as far as the points allow.
   void place(const Matrix& points, const Matrix& axes, bool round);
   /// Factorises the kernel. Returns the logarithm of the factor's determinant, or +inf.
@@ -39,13 +39,15 @@ class Surrogate {
   Matrix hessian(const Vector& weights, const Vector& z) const;
 
  private:
+  auto points() const { return features_.topRows(d); }
+
   Index n = 0, d = 0;
-  Matrix Z_, axes_;
+  Matrix axes_;
   Array<double> zz_;
-  /// The terms that are likelier than the rest, one column for each point: z, the squares and the
-  /// cubes along the caller's axes, and |z|^2.
+  /// The terms that are likelier than the rest, one column for each point: z, the squares along
+  /// the caller's axes, |z|^2 and the cubes. All but z are times the root of their prior.
   Matrix features_;
-  /// The upper triangles of Z Z', and of the kernel's parts of degree up to 2 and of degree 3.
+  /// The upper triangles of the features' Gram matrices, for each degree.
   Matrix dots_, quadratic_, cubic_;
   Matrix factor_, kept_factor_;
   double bend_ = 0, kept_bend_ = 0, bowl_prior_ = 0;
