@@ -90,7 +90,7 @@ def test_steps_that_a_float32_value_hides(seed):
     assert_solved(natevo.minimize(fun, [0, 0], seed=seed), 0)
 
 
-@pytest.mark.parametrize("seed", [2050, 2214])
+@pytest.mark.parametrize("seed", [2050, 2214, 43699])
 def test_ridges_with_a_tiny_start_or_rounded_values(seed):
     found = convex.attempt(convex.Problem(seed))
     assert not (found.wrong and found.result.success)
@@ -258,7 +258,7 @@ def test_a_budget_keeps_the_success_of_a_vertex(seed):
     assert_solved(result, 7.6e-4, within=7.6e-8)
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", [*range(10), 26, 61, 146])
 def test_a_budget_keeps_the_success_of_a_float32_fit(seed):
     y = np.random.default_rng(2).normal(9e15, 1.8e15, 60).astype(np.float32)
     error = np.float32(1.8e15)

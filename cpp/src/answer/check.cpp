@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "answer/detour.hpp"
 #include "shared/fields.hpp"
+#include "shared/float32.hpp"
 
 namespace natevo::detail {
 namespace {
@@ -166,7 +168,12 @@ Check::Next Check::another_search() {
 }
 
 Check::Next Check::conclude(Next finding) {
-  if (finding == Next::confirmed) answer_.confirm(slacks_in_minimum * slack_, probes_.covariance());
+  // Values in float32 can look smooth by chance, and still fall by their last digit.
+  const double value = probes_.centre_value();
+  const double digit =
+      is_float32(value) ? std::numeric_limits<float>::epsilon() * std::abs(value) : 0;
+  if (finding == Next::confirmed)
+    answer_.confirm(slacks_in_minimum * std::max(slack_, digit), probes_.covariance());
   stage_ = Stage::idle;
   return finding;
 }

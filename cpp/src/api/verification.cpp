@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "natevo/optimizer.hpp"
 #include "platform/paths.hpp"
 #include "shared/errors.hpp"
+#include "shared/float32.hpp"
 
 namespace natevo::detail {
 namespace {
@@ -19,10 +19,6 @@ constexpr double most_deviations = 8;
 /// How far the saved number may lie outside the new ones, in units of their range. Where noise was
 /// not declared, the saved value is the luckiest of the whole run.
 constexpr double ranges_if_noisy = 2, ranges_if_exact = 10;
-
-bool is_float32(double x) {
-  return std::abs(x) <= std::numeric_limits<float>::max() && static_cast<float>(x) == x;
-}
 
 /// Another CPU, or another number of rows in a call, rounds differently. Where terms cancel, the
 /// error follows their `scale` and not the result.
