@@ -45,7 +45,8 @@ def walled_rosenbrock(X):
 
 
 # Each first fit has more points than free columns, or rounding would decide its trust. The runs
-# meet wins, losses, rests, repeats, failures, a full archive and one with fewer points than terms.
+# meet wins, losses, rests, repeats, failures, a full archive, one with fewer points than terms,
+# and a factor that grows.
 @pytest.mark.parametrize(
     ("function", "d", "popsize", "generations"),
     [
@@ -54,6 +55,7 @@ def walled_rosenbrock(X):
         (rosenbrock, 4, 50, 4),
         (rosenbrock, 3, 100, 2),
         (rotated(lambda X: np.log(1 + ellipsoid(X)), 15, 1), 15, 11, 12),
+        (rosenbrock, 13, 20, 15),
         (bumpy, 6, 7, 24),
         (lambda X: np.sin(30 * X).sum(axis=1), 4, 8, 24),
         (walled_rosenbrock, 3, 14, 10),
@@ -183,6 +185,16 @@ def test_resuming_keeps_the_archive_the_rests_and_the_newton_point(function):
     )
     for _ in range(80):
         resumed = pickle.loads(pickle.dumps(resumed))
+        np.testing.assert_array_equal(advance(resumed, function, 1), advance(straight, function, 1))
+
+
+@pytest.mark.parametrize("function", [rosenbrock, walled_rosenbrock])
+def test_resuming_keeps_a_factor_that_grows(function):
+    straight, resumed = (
+        natevo.Optimizer(np.zeros(14), 0.3, bounds=(-1, 0.4), seed=1) for _ in range(2)
+    )
+    for generation in range(160):
+        resumed = pickle.loads(pickle.dumps(resumed)) if generation % 3 else resumed
         np.testing.assert_array_equal(advance(resumed, function, 1), advance(straight, function, 1))
 
 

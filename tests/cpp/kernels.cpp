@@ -74,6 +74,9 @@ void check_cholesky(Index size) {
   check(eliminate(both, 0, size / 3, M.cols()) && eliminate(both, size / 3, size, M.cols()) &&
             close(upper(M.leftCols(size)), R) && close(M.rightCols(5), X),
         "eliminate", size, size, 5);
+  M.rightCols(5) = R.transpose().lazyProduct(X);
+  substitute(both, 0, size, size, M.cols());
+  check(close(M.rightCols(5), X), "substitute", size, size, 5);
 
   for (const double last : {-1.0, std::nan("")}) {
     F = K;

@@ -43,18 +43,28 @@ def trust_region_step(g, H, radius):
         damping += (length / radius - 1) * length**2 / (step @ np.linalg.solve(damped, step))
 
 
-class Model:
-    """Kernel regression of the values on Z. `B z` is a point in the caller's coordinates."""
+class Factor:
+    """The frame and the weights, which many points keep until a fifth more have come."""
 
-    def __init__(self, Z, values, B, recent):
-        n, d = Z.shape
-        y = values - values.min()
-        y = y / np.sort(y[-recent:])[2 * recent // 5]
-        self.unit = math.sqrt(np.sort((Z[-recent:] ** 2).sum(axis=1))[recent // 2] / d)
-        self.Z, self.B = Z / self.unit, B * math.sqrt(d) / np.linalg.norm(B)
-        self.axis_prior = 10 if n < (d + 1) * (d + 2) // 2 else 0
-        w = 1 / (1 + y) / (1 + (self.Z**2).mean(axis=1)) ** 0.25
-        w /= math.sqrt((w[-recent:] ** 2).mean())
+    def __init__(self, mean, axes, B, weights):
+        self.mean, self.axes, self.B, self.weights = mean, axes, B, weights
+        self.first = len(weights)
+
+    def has_room(self, added):
+        return self.first >= 200 and 0 < added <= self.first + self.first // 5 - len(self.weights)
+
+    def locate(self, points):
+        return np.linalg.solve(self.axes, (points - self.mean).T).T
+
+
+class Model:
+    """Kernel regression of the values, in a frame whose `B z` is in the caller's coordinates."""
+
+    def __init__(self, factor, points, y, recent):
+        n, d = points.shape
+        self.Z, w = factor.locate(points), factor.weights
+        self.B = factor.B * math.sqrt(d) / np.linalg.norm(factor.B)
+        self.axis_prior = 10 if factor.first < (d + 1) * (d + 2) // 2 else 0
 
         self.K = self.kernel(self.Z)
         self.K += np.diag(1e-12 * (self.K.diagonal() + 4000 * d**2) + 0.002 * d / w**2)
@@ -95,12 +105,12 @@ class Model:
 
     def gradient(self, z):
         """By complex steps, which are exact."""
-        P = (z + 1e-30j * np.eye(len(z))) / self.unit
+        P = z + 1e-30j * np.eye(len(z))
         return (np.hstack([self.kernel(P), self.columns(P)]) @ self.coefficients).imag * 1e30
 
-    def hessian(self):
-        steps = 1e-3 * self.unit * np.eye(len(self.B))
-        H = np.array([self.gradient(e) - self.gradient(-e) for e in steps]) / (2e-3 * self.unit)
+    def hessian(self, z):
+        steps = 1e-3 * np.eye(len(z))
+        H = np.array([self.gradient(z + e) - self.gradient(z - e) for e in steps]) / 2e-3
         return (H + H.T) / 2
 
 
@@ -128,6 +138,7 @@ class ArchiveNES:
         self.terms = (d + 1) * (d + 2) // 2
         self.capacity = min(max(2 * self.terms + 20, 3 * popsize // 2), max(300, 3 * d))
         self.points, self.values = np.empty((0, d)), np.empty(0)
+        self.factor, self.added = None, 0
         self.newton, self.radius, self.credit = None, 4.0, 1.0
         self.doubt = self.rest = 0
         self.repeats_agreed = []
@@ -170,8 +181,9 @@ class ArchiveNES:
             self.z[0] /= max(1, length * self.chi / (self.chi + 1))
         self.newton = None
         fresh = finite & (np.arange(len(values)) >= self.repeating)
-        self.points = np.vstack([self.points, self.X[fresh]])[-self.capacity :]
-        self.values = np.append(self.values, values[fresh])[-self.capacity :]
+        self.points = np.vstack([self.points, self.X[fresh]])[-self.capacity - self.capacity // 5 :]
+        self.values = np.append(self.values, values[fresh])[-self.capacity - self.capacity // 5 :]
+        self.added += fresh.sum()
 
         self.rank_step(values)
         if won:
@@ -215,10 +227,26 @@ class ArchiveNES:
         self.sigma = self.sigma * math.exp(M.trace() / d)
         self.B = self.B @ expm(M - M.trace() / d * np.eye(d))
 
+    def fit(self):
+        recent = min(len(self.values), self.capacity, max(15, len(self.z)))
+        y = self.values - self.values.min()
+        y = y / np.sort(y[-recent:])[2 * recent // 5]
+        axes = self.sigma[:, None] * self.B
+        zz = (np.linalg.solve(axes, (self.points - self.mean).T) ** 2).sum(axis=0)
+        typical = np.sort(zz[-recent:])[recent // 2]
+        w = 1 / (1 + y) / (1 + zz / typical) ** 0.25
+        w /= math.sqrt((w[-recent:] ** 2).mean())
+        if self.factor and self.factor.has_room(self.added):
+            self.factor.weights = np.append(self.factor.weights, w[-self.added :])
+        else:
+            unit = math.sqrt(typical / len(axes))
+            self.factor = Factor(self.mean, unit * axes, self.B, w[-self.capacity :])
+        self.added, n = 0, len(self.factor.weights)
+        return Model(self.factor, self.points[-n:], y[-n:], recent)
+
     def model_step(self, won, length):
-        n, d = self.points.shape
-        Z = np.linalg.solve(self.B, ((self.points - self.mean) / self.sigma).T).T
-        model = Model(Z, self.values, self.B, min(n, max(15, len(self.z))))
+        model = self.fit()
+        n = len(model.Z)
         if won and length > 0.9 * self.radius:
             self.radius = min(2 * self.radius, 1000 if model.tau >= 0.99 else 4)
         useful = won or (model.tau > 0.3 and self.credit > 0.4)
@@ -227,8 +255,10 @@ class ArchiveNES:
         calm = self.generation - self.last_failure >= 10
         trust = calm * ramp(model.tau, 0.4, 0.9) * ramp(self.credit, 0.4, 0.8)
 
-        g = model.gradient(np.zeros(d))
-        h, axes = np.linalg.eigh(model.hessian())
+        centre = self.factor.locate(self.mean)
+        to_frame = np.linalg.solve(self.factor.axes, self.sigma[:, None] * self.B)
+        g = model.gradient(centre) @ to_frame
+        h, axes = np.linalg.eigh(to_frame.T @ model.hessian(centre) @ to_frame)
         h = np.abs(h)
         H = (axes * h) @ axes.T
         delta = trust * trust_region_step(g, H, 0.7 * self.chi)

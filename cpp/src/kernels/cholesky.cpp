@@ -14,48 +14,57 @@ namespace {
 using Columns = Eigen::Map<Eigen::MatrixXd>;
 using ConstColumns = Eigen::Map<const Eigen::MatrixXd>;
 
-/// Takes the finished rows from `from` to `top` out of the rows from `top` to `bottom`.
-void subtract_rows(MatrixMap& M, Index from, Index top, Index bottom, Index width) {
-  if (from == top) return;
-  const auto done = M.block(from, top, top - from, width - top);
-  multiply_thin({M.block(top, top, bottom - top, width - top),
-                 done.leftCols(bottom - top).transpose(), done, -1, 1});
-}
-
+/// A strip reads all the rows above it once, and stays in the cache while its panels are done.
+constexpr Index strip = 24;
 constexpr Index panel = 6;
 
-/// Finishes `count` columns of a whole panel, in registers. `corner` is its finished triangle.
-template <int count>
-void finish_columns(double* columns, const double* corner, Index stride, const double* scales) {
-  using Piece = Eigen::Array<double, count, 1>;
-  Piece x[panel];
-  for (Index i = 0; i < panel; ++i) {
-    x[i] = Eigen::Map<Piece>(columns + i * stride);
-    for (Index k = 0; k < i; ++k) x[i] -= corner[k * stride + i] * x[k];
-    x[i] *= scales[i];
-  }
-  for (Index i = 0; i < panel; ++i) Eigen::Map<Piece>(columns + i * stride) = x[i];
+/// Takes the finished rows from `from` to `top` out of the rows from `top` to `bottom`.
+void subtract_rows(MatrixMap& M, Index from, Index top, Index bottom, Index left, Index right) {
+  if (from == top) return;
+  multiply_thin({M.block(top, left, bottom - top, right - left),
+                 M.block(from, top, top - from, bottom - top).transpose(),
+                 M.block(from, left, top - from, right - left), -1, 1});
 }
 
-/// Finishes rows from which all those above them have been taken out.
-bool finish_panel(MatrixMap& M, Index top, Index bottom, Index width) {
-  const Index edge = bottom - top == panel ? bottom : width;
-  double scales[panel];
-  for (Index i = top; i < bottom; ++i) {
-    double* const row = &M(i, 0);
-    for (Index k = top; k < i; ++k) {
-      const double* const above = &M(k, 0);
-      const double factor = above[i];
-      for (Index j = i; j < edge; ++j) row[j] -= factor * above[j];
-    }
-    if (!(row[i] > 0)) return false;
-    const double scale = scales[i - top] = 1 / std::sqrt(row[i]);
-    for (Index j = i; j < edge; ++j) row[j] *= scale;
+/// Finishes `count` columns of a panel, in registers. `corner` is its finished triangle.
+template <int count>
+void finish_columns(double* columns, const double* corner, Index stride, Index rows,
+                    const double* scales) {
+  using Piece = Eigen::Array<double, count, 1>;
+  Piece x[panel];
+  for (Index i = 0; i < panel && i < rows; ++i) {
+    x[i] = Eigen::Map<Piece>(columns + i * stride);
+    for (Index k = 0; k < i; ++k) x[i] -= corner[k * stride + i] * x[k];
+    Eigen::Map<Piece>(columns + i * stride) = x[i] *= scales[i];
   }
-  Index j = edge;
-  for (; j + lanes <= width; j += lanes)
-    finish_columns<lanes>(&M(top, j), &M(top, top), M.cols(), scales);
-  for (; j < width; ++j) finish_columns<1>(&M(top, j), &M(top, top), M.cols(), scales);
+}
+
+/// Finishes some columns of rows from which all those above them have been taken out.
+void finish_panel(MatrixMap& M, Index top, Index bottom, Index left, Index right) {
+  double scales[panel] = {};
+  for (Index i = top; i < bottom; ++i) scales[i - top] = 1 / M(i, i);
+  const double* const corner = &M(top, top);
+  for (; left + lanes <= right; left += lanes)
+    finish_columns<lanes>(&M(top, left), corner, M.cols(), bottom - top, scales);
+  for (; left < right; ++left)
+    finish_columns<1>(&M(top, left), corner, M.cols(), bottom - top, scales);
+}
+
+/// The triangle at the left of a panel.
+bool factorize_corner(MatrixMap& M, Index top, Index bottom) {
+  double* const corner = &M(top, top);
+  const Index stride = M.cols();
+  const Index rows = bottom - top;
+  double x[panel][panel] = {};
+  for (Index i = 0; i < panel && i < rows; ++i) {
+    for (Index j = i; j < panel && j < rows; ++j) {
+      x[i][j] = corner[i * stride + j];
+      for (Index k = 0; k < i; ++k) x[i][j] -= x[k][i] * x[k][j];
+    }
+    if (!(x[i][i] > 0)) return false;
+    const double scale = 1 / std::sqrt(x[i][i]);
+    for (Index j = i; j < panel && j < rows; ++j) corner[i * stride + j] = x[i][j] *= scale;
+  }
   return true;
 }
 
@@ -71,18 +80,25 @@ bool factorize(MatrixMap F) {
 }  // namespace
 
 bool eliminate(MatrixMap M, Index first, Index last, Index width) {
-  // A strip reads all the rows above it once, and stays in the cache while its panels are done.
-  constexpr Index strip = 24;
   for (Index start = first; start < last; start += strip) {
     const Index end = std::min(start + strip, last);
-    subtract_rows(M, 0, start, end, width);
+    subtract_rows(M, 0, start, end, start, width);
     for (Index top = start; top < end; top += panel) {
       const Index bottom = std::min(top + panel, end);
-      subtract_rows(M, start, top, bottom, width);
-      if (!finish_panel(M, top, bottom, width)) return false;
+      subtract_rows(M, start, top, bottom, top, width);
+      if (!factorize_corner(M, top, bottom)) return false;
+      finish_panel(M, top, bottom, bottom, width);
     }
   }
   return true;
+}
+
+void substitute(MatrixMap M, Index first, Index last, Index left, Index right) {
+  for (Index top = first; top < last; top += panel) {
+    const Index bottom = std::min(top + panel, last);
+    subtract_rows(M, first, top, bottom, left, right);
+    finish_panel(M, top, bottom, left, right);
+  }
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): Eigen writes through a constant reference.

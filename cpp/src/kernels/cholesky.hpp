@@ -10,6 +10,10 @@ namespace natevo::detail::NATEVO_ISA {
 /// stop halfway and carry B along.
 bool eliminate(MatrixMap M, Index first, Index last, Index width);
 
+/// Does to the columns from `left` to `right` what eliminate() would have done to them in rows
+/// `first` to `last`, which it has finished. They count as 0 above those rows.
+void substitute(MatrixMap M, Index first, Index last, Index left, Index right);
+
 /// The sizes at which bench/native/kernels.cpp finds it 1.25 times as fast as Eigen's LLT.
 constexpr bool suits_elimination(Index rows) { return rows >= 48 && rows <= 256; }
 

@@ -20,14 +20,8 @@
 namespace natevo::detail::NATEVO_ISA {
 namespace {
 
-/// A fit costs the cube of this, so the limit keeps it near the cost of the rest of a generation.
-Index archive_capacity(Index d, Index lambda) {
-  const Index wanted = std::max(2 * quadratic_terms(d) + 20, 3 * lambda / 2);
-  return std::min(wanted, std::max(Index{300}, 3 * d));
-}
-
 Index archive_rows(Index d, Index lambda, Index /*residuals*/, Index /*constraints*/) {
-  return std::max(archive_capacity(d, lambda), neighbourhood_rows(d));
+  return std::max(ArchiveModel::most_points(d, lambda), neighbourhood_rows(d));
 }
 
 /// A short step of the mean keeps the spread wide, which smooths a rugged function as a larger
@@ -44,10 +38,11 @@ class ArchiveNes final : public SteppingStrategy {
         eta_m(settings.model ? mean_rate(d, lambda) : 1),
         orthogonal(seed, d, lambda),
         rank_step(d, lambda),
-        capacity(settings.model ? archive_capacity(d, lambda) : 0),
+        capacity(settings.model ? ArchiveModel::most_points(d, lambda) : 0),
         units(scale),
         newton_x(Array<double>::Zero(d)),
-        newton_z(Vector::Zero(d)) {}
+        newton_z(Vector::Zero(d)),
+        model(d, lambda) {}
 
   void prepare(std::uint64_t generation) override {
     late = first_replaced = false;
@@ -77,6 +72,7 @@ class ArchiveNes final : public SteppingStrategy {
     has_newton = first_replaced = false;
     steps = archive.crowded ? 1 + lambda / 8 : 1;
     remembered = std::min(earlier() + archive.added, capacity);
+    model.expect(archive.added);
     follow_ranks(ranking, trial.won);
     // Among many small basins the ranks are as good as random, so the spread would stay as it is.
     // Narrowing settles into one. Ties mean a plateau, which takes a wide spread to leave.
@@ -119,6 +115,7 @@ class ArchiveNes final : public SteppingStrategy {
 
   void take_in(bool at_start) override {
     remembered = std::min(archive.fresh, capacity);
+    model.forget();
     if (!at_start || remembered < d + 2) return;
     // Each fit takes the shape part of the way, as after a generation.
     for (int fits = 0; fits < 12; ++fits) {
@@ -137,6 +134,7 @@ class ArchiveNes final : public SteppingStrategy {
     rank_step.visit(visitor);
     visitor.index("remembered", remembered, archive.size);
     trust.visit(visitor);
+    model.visit(visitor);
     visitor("units", units.data(), d);
     visitor("has_newton_point", has_newton);
     visitor("newton_step", newton_x.data(), d);
@@ -148,6 +146,7 @@ class ArchiveNes final : public SteppingStrategy {
   void stepped(Index useful_rows) override {
     has_newton = false;
     trust = {};
+    model.forget();
     remembered = std::min(useful_rows, capacity);
   }
 
@@ -222,19 +221,19 @@ class ArchiveNes final : public SteppingStrategy {
   bool fit(const Chart& chart) {
     const Index n = remembered;
     positions = archive_points();
-    chart.locate(positions);
-    positions.array().rowwise() *= (sigma * scale).inverse().transpose().eval();
+    chart.place(positions);
     invert(Bt, inverse);
-    points.resize(n, d);
-    multiply(points, positions, inverse, 1, 0, threads);
-    const Matrix A = Bt * (chart.slope * scale / units).matrix().asDiagonal();
-    return model.fit(points, {archive.merits + (archive.size - n), n}, A,
-                     std::min(n, std::max(Index{15}, lambda)));
+    const Array<double> lengths = chart.slope * sigma * scale;
+    const Frame frame{chart.origin(), lengths.inverse().matrix().asDiagonal() * inverse,
+                      Bt * (chart.slope * scale / units).matrix().asDiagonal(),
+                      chart.settled.cast<double>()};
+    return model.fit({positions.data(), n, d}, {archive.merits + (archive.size - n), n}, frame,
+                     Bt * lengths.matrix().asDiagonal());
   }
 
   /// The factor for each principal axis that takes the model `a` of the way to being round.
   Array<double> rounder(const Vector& g, const Vector& h, double a) const {
-    const double share = std::min(1.0, real(remembered) / real(quadratic_terms(d)));
+    const double share = std::min(1.0, real(model.size()) / real(quadratic_terms(d)));
     // Small curvatures are the least certain, the more so with fewer points than terms, and on a
     // plain slope all of them are rounding error.
     const double typical = h.mean() + 0.002 * g.norm() / chi;
@@ -307,7 +306,7 @@ class ArchiveNes final : public SteppingStrategy {
 
   ArchiveModel model;
   ExponentialStep exponential;
-  Matrix shaped, positions, points, inverse;
+  Matrix shaped, positions, inverse;
 };
 
 }  // namespace

@@ -17,12 +17,14 @@ double unfold(const Box<double>& box, Index j, double x) {
 }
 
 Chart::Chart(const Box<double>* box, const Array<double>& mean, const Array<double>& deviations)
-    : slope(Array<double>::Ones(mean.size())), box_(box), mean_(mean) {
+    : slope(Array<double>::Ones(mean.size())),
+      settled(Array<bool>::Zero(mean.size())),
+      box_(box),
+      mean_(mean) {
   if (box == nullptr) return;
   const Index d = mean.size();
   folded_mean_ = image_ = mean;
   fold(*box, 0, d, folded_mean_.data());
-  settled_.resize(d);
   mirrored_.resize(d);
   low.setConstant(d, -HUGE_VAL);
   high.setConstant(d, HUGE_VAL);
@@ -36,36 +38,37 @@ Chart::Chart(const Box<double>* box, const Array<double>& mean, const Array<doub
     if (mirrored) t = 2 * (t < left ? left : right) - t;
 
     const double to_fold = std::min(t - left, right - t);
-    settled_[j] = to_fold < 3 * deviations[j] && deviations[j] < 0.03 * a;
+    settled[j] = to_fold < 3 * deviations[j] && deviations[j] < 0.03 * a;
     // At the fold itself the slope is 0, so it is averaged over the samples.
     slope[j] = (mirrored ? -1 : 1) * std::min(1.0, std::hypot(to_fold, deviations[j]) / (2 * a));
-    if (settled_[j]) continue;
+    if (settled[j]) continue;
     const double below = (box->low[j] - folded_mean_[j]) / slope[j];
     const double above = (box->high[j] - folded_mean_[j]) / slope[j];
     low[j] = std::min(below, above);
     high[j] = std::max(below, above);
   }
-  slope = settled_.select(1.0, slope);
+  slope = settled.select(1.0, slope);
 }
 
-void Chart::locate(Matrix& points) const {
-  if (box_ == nullptr) {
-    points.array().rowwise() -= mean_.transpose();
-    return;
-  }
+void Chart::place(Matrix& points) const {
   Array<double> folded;
-  for (Index i = 0; i < points.rows(); ++i) {
+  for (Index i = 0; box_ != nullptr && i < points.rows(); ++i) {
     auto point = points.row(i).transpose().array();
     folded = point;
     fold(*box_, 0, folded.size(), folded.data());
-    point = settled_.select(point - mean_, (folded - folded_mean_) / slope);
+    point = settled.select(point, folded);
   }
+}
+
+Array<double> Chart::origin() const {
+  if (box_ == nullptr) return mean_;
+  return settled.select(mean_, folded_mean_);
 }
 
 Array<double> Chart::step_to(const Array<double>& position) const {
   Array<double> step = position;
   for (Index j = 0; box_ != nullptr && j < step.size(); ++j) {
-    if (!settled_[j]) step[j] = step_to_folded(j, folded_mean_[j] + slope[j] * position[j]);
+    if (!settled[j]) step[j] = step_to_folded(j, folded_mean_[j] + slope[j] * position[j]);
   }
   return step;
 }

@@ -19,8 +19,9 @@ class Chart {
   /// `box` may be null, and then `deviations` is not read.
   Chart(const Box<double>* box, const Array<double>& mean, const Array<double>& deviations);
 
-  /// Turns unfolded points, one per row, into positions on the chart.
-  void locate(Matrix& points) const;
+  /// Turns unfolded points, one per row, into rows u, whose positions are (u - origin) / slope.
+  void place(Matrix& points) const;
+  Array<double> origin() const;
   /// The unfolded step from the mean to a position, or to the nearest one within the bounds.
   Array<double> step_to(const Array<double>& position) const;
   /// The unfolded step from the mean to a folded point.
@@ -30,6 +31,7 @@ class Chart {
   Array<double> low, high;
   /// The change of each folded variable per unit of position.
   Array<double> slope;
+  Array<bool> settled;
 
  private:
   double step_to_folded(Index j, double x) const;
@@ -38,7 +40,7 @@ class Chart {
   Array<double> mean_, folded_mean_;
   /// The mean's mirror image between the two folds nearest to the box.
   Array<double> image_;
-  Eigen::Array<bool, Eigen::Dynamic, 1> settled_, mirrored_;
+  Array<bool> mirrored_;
 };
 
 }  // namespace natevo::detail::NATEVO_ISA

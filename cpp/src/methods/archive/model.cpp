@@ -9,25 +9,22 @@
 namespace natevo::detail::NATEVO_ISA {
 namespace {
 
-// The prior: the variance of each kind of term, beside that of a product z_i z_j.
-/// The error of a row, over d.
-constexpr double ridge = 0.002;
-/// A bowl that is round in the caller's coordinates.
+/// The prior variance of a bowl that is round in the caller's coordinates.
 constexpr double round_prior = 1e9;
-/// A curvature along one of the caller's axes, while there are fewer points than terms.
-constexpr double axis_prior = 10;
-/// A bump d^2 bump_prior / (1 + bump_decay |z - z_i|^2 / d) at each point. They are so wide that
-/// they stand for small terms of every higher degree, which distant points need.
-constexpr double bump_prior = 4000;
-constexpr double bump_decay = 0.001;
+constexpr Index least_recent = 15, least_graded = 30;
 
 /// The increasing functions of y that compete to be modelled.
 enum Target : std::uint8_t { plain, root, squared, logarithm, target_count };
 constexpr double concave_shift = 0.15;
 constexpr double convex_shift = 1.25;
 
-/// The columns outside the kernel: z, then 1, |z|^2 and the round bowl.
-constexpr Index free_columns(Index d) { return d + 3; }
+/// A fresh factor costs the cube of its points, so the limit keeps it near the cost of the rest.
+Index largest_capacity(Index d) { return std::max(Index{300}, 3 * d); }
+
+Index capacity(Index d, Index lambda) {
+  const Index wanted = std::max(2 * quadratic_terms(d) + 20, 3 * lambda / 2);
+  return std::min(wanted, largest_capacity(d));
+}
 
 double kendall(const Array<double>& a, const Array<double>& b) {
   Index sum = 0;
@@ -53,78 +50,74 @@ double slope(Index target, double y) {
 
 }  // namespace
 
-bool ArchiveModel::normalise(const Matrix& Z, const ConstVectorMap& values, const Matrix& A,
-                             Index recent) {
+Index ArchiveModel::most_points(Index d, Index lambda) {
+  return KernelFactor::most_points(capacity(d, lambda));
+}
+
+ArchiveModel::ArchiveModel(Index dimension, Index lambda)
+    : d(dimension),
+      capacity_(capacity(d, lambda)),
+      most_recent_(std::min(std::max(least_recent, lambda), capacity_)),
+      factor_(d, target_count + std::max(most_recent_, least_graded)) {}
+
+bool ArchiveModel::weigh(const ConstMatrixMap& points, const ConstVectorMap& values, Frame& frame) {
   // Halved, so that no difference overflows.
   y = values.array() / 2 - values.minCoeff() / 2;
-  zz = Z.rowwise().squaredNorm();
-  const double y_unit = order_statistic(y.tail(recent), 2 * recent / 5);
-  z_unit = std::sqrt(order_statistic(zz.tail(recent), recent / 2) / real(d));
-  if (!(y_unit > 0 && z_unit > 0)) return false;
+  recent_ = std::min(y.size(), most_recent_);
+  const double y_unit = order_statistic(y.tail(recent_), 2 * recent_ / 5);
+  const bool grows = factor_.has_room(added_) && size() + added_ <= y.size() && size() >= recent_ &&
+                     (frame.settled == factor_.frame().settled).all();
+  const Index fresh = grows ? added_ : std::min(y.size(), capacity_);
+  const Index count = std::max(fresh, recent_);
+  const Array<double> zz =
+      frame.locate({points.bottomRows(count).data(), count, d}).rowwise().squaredNorm();
+  const double typical_zz = order_statistic(zz.tail(recent_), recent_ / 2);
+  if (!(y_unit > 0 && typical_zz > 0)) return false;
   y = (y / y_unit).min(1e100);
-  zz /= square(z_unit);
-  Z_ = Z / z_unit;
-  Zt_ = Z_.transpose();
   // Bad and distant points may be fitted less closely.
-  w = (1 + zz / real(d)).sqrt().rsqrt() / (1 + y);
-  w /= std::sqrt(w.tail(recent).square().mean());
-
-  A_ = A * (std::sqrt(real(d)) / A.norm());
-  aa = A_.colwise().squaredNorm();
-  Ut_.resize(d, n);
-  multiply(Ut_, A_.transpose(), Zt_);
-  Ut_.array() = Ut_.array().square().colwise() * aa.inverse();
+  Array<double> w = (1 + zz / typical_zz).sqrt().rsqrt() / (1 + y.tail(count));
+  w /= std::sqrt(w.tail(recent_).square().mean());
+  if (!grows) {
+    frame.whitening *= std::sqrt(real(d) / typical_zz);
+    factor_.begin(frame);
+  }
+  factor_.add(w.tail(fresh));
+  added_ = 0;
+  y = y.tail(size()).eval();
   return true;
 }
 
-void ArchiveModel::assemble_kernel() {
-  constexpr Index panel = 12;
-  const double height = bump_prior * real(d * d);
-  const double decay = bump_decay / real(d);
-  work_.resize(panel, n);
-  for (Index top = 0; top < n; top += panel) {
-    const Index rows = std::min(panel, n - top);
-    const Index rest = n - top;
-    multiply(work_.topLeftCorner(rows, rest), Z_.middleRows(top, rows), Zt_.rightCols(rest));
-    auto block = M_.block(top, top, rows, rest);
-    if (underdetermined()) {
-      multiply(block, Ut_.middleCols(top, rows).transpose(), Ut_.rightCols(rest), axis_prior);
-    } else {
-      block.setZero();
-    }
-    for (Index i = top; i < top + rows; ++i) {
-      const auto dots = work_.row(i - top).head(rest).transpose().array();
-      auto row = M_.row(i).segment(top, rest).transpose().array();
-      // The Gram matrix of the second-order scores is (z_i'z_j)^2 / 2.
-      row =
-          (row + 0.5 * dots.square() + height / (1 + decay * (zz[i] + zz.tail(rest) - 2 * dots))) *
-          (w[i] * w.tail(rest));
-      M_(i, i) += 1e-12 * M_(i, i) + ridge * real(d);
-    }
-  }
-}
-
-void ArchiveModel::assemble_columns(Index graded) {
-  const Index q = free_columns(d);
-  const Vector bowl = Ut_.transpose() * aa.matrix();
+bool ArchiveModel::regress(Index graded) {
+  const Index n = size();
+  const Index q = KernelFactor::free_columns(d);
+  const Index known = q + target_count;
+  MatrixMap M = factor_.columns();
   for (Index i = 0; i < n; ++i) {
-    auto row = M_.row(i).segment(n, q + target_count + graded);
-    row.head(d) = w[i] * Z_.row(i);
-    row[d] = w[i];
-    row[d + 1] = w[i] * (zz[i] - real(d));
-    row[d + 2] = w[i] * bowl[i];
-    for (Index k = 0; k < target_count; ++k) row[q + k] = w[i] * transformed(k, y[i]);
-    row.tail(graded).setZero();
-    if (i >= n - graded) row[row.size() - (n - i)] = 1;
+    for (Index k = 0; k < target_count; ++k)
+      M(i, n + q + k) = factor_.weights()[i] * transformed(k, y[i]);
   }
+  substitute(M, 0, n, n + q, n + known);
+  // A unit column for each graded row. They are 0 above those rows.
+  auto units = M.block(n - graded, n + known, graded, graded);
+  units.setIdentity();
+  substitute(M, n - graded, n, n + known, n + known + graded);
+
+  F_.resize(known, known + graded);
+  multiply(F_.leftCols(known), M.middleCols(n, known).transpose(), M.middleCols(n, known));
+  multiply(F_.rightCols(graded), M.block(n - graded, n, graded, known).transpose(), units);
+  F_.diagonal().head(q) *= 1 + 1e-10;
+  F_(q - 1, q - 1) += 1 / round_prior;
+  return eliminate({F_.data(), known, F_.cols()}, 0, q, F_.cols());
 }
 
 // With P the matrix that maps targets to dual coefficients, leaving row i out changes its
 // prediction by (P t)_i / P_ii. Both are Gram entries once the free columns are eliminated.
-Index ArchiveModel::grade(Index graded, Index recent) {
-  const Index q = free_columns(d);
+Index ArchiveModel::grade(Index graded) {
+  const Index n = size();
+  const Index q = KernelFactor::free_columns(d);
   const auto units = F_.topRightCorner(q, graded);
-  const Array<double> whole = M_.bottomRightCorner(graded, graded).colwise().squaredNorm();
+  const Array<double> whole =
+      squared_lengths(factor_.columns().block(n - graded, n + q + target_count, graded, graded));
   const Array<double> P =
       (whole - units.colwise().squaredNorm().transpose().array()).max(1e-9 * whole);
   Matrix errors = F_.bottomRightCorner(target_count, graded);
@@ -138,62 +131,40 @@ Index ArchiveModel::grade(Index graded, Index recent) {
   }
   Index best = 0;
   loss.minCoeff(&best);
-  Array<double> predicted = -errors.row(best).tail(recent).transpose().array() / w.tail(recent);
-  for (Index i = 0; i < recent; ++i) predicted[i] += transformed(best, y[n - recent + i]);
-  tau = kendall(y.tail(recent), predicted);
+  Array<double> predicted =
+      -errors.row(best).tail(recent_).transpose().array() / factor_.weights().tail(recent_);
+  for (Index i = 0; i < recent_; ++i) predicted[i] += transformed(best, y[n - recent_ + i]);
+  tau = kendall(y.tail(recent_), predicted);
   return best;
 }
 
-bool ArchiveModel::fit(const Matrix& Z, const ConstVectorMap& values, const Matrix& A,
-                       Index recent) {
-  n = Z.rows();
-  d = Z.cols();
-  if (!normalise(Z, values, A, recent)) return false;
-  const Index q = free_columns(d);
-  const Index graded = std::min(n, std::max(recent, Index{30}));
-  const Index known = q + target_count;
-  M_.resize(n, n + known + graded);
-  assemble_kernel();
-  assemble_columns(graded);
-  // The unit columns are 0 above the graded rows.
-  const MatrixMap M(M_.data(), n, M_.cols());
-  if (!eliminate(M, 0, n - graded, n + known) || !eliminate(M, n - graded, n, M.cols())) {
-    return false;
-  }
+bool ArchiveModel::fit(const ConstMatrixMap& points, const ConstVectorMap& values, Frame frame,
+                       const Matrix& steps) {
+  if (!weigh(points, values, frame)) return false;
+  const Index n = size();
+  const Index q = KernelFactor::free_columns(d);
+  const Index graded = std::min(n, std::max(recent_, least_graded));
+  if (!factor_.factorise({points.bottomRows(n).data(), n, d}) || !regress(graded)) return false;
 
-  F_.resize(known, known + graded);
-  multiply(F_.leftCols(known), M_.middleCols(n, known).transpose(), M_.middleCols(n, known));
-  multiply(F_.rightCols(graded), M_.block(n - graded, n, graded, known).transpose(),
-           M_.bottomRightCorner(graded, graded));
-  F_.diagonal().head(q) *= 1 + 1e-10;
-  F_(q - 1, q - 1) += 1 / round_prior;
-  if (!eliminate({F_.data(), known, F_.cols()}, 0, q, F_.cols())) return false;
-  differentiate(q + grade(graded, recent));
+  const Index target = q + grade(graded);
+  Vector beta = F_.col(target).head(q);
+  back_substitute({F_.data(), q, F_.cols()}, {beta.data(), q});
+  const MatrixMap M = factor_.columns();
+  Vector dual = M.col(n + target) - M.middleCols(n, q) * beta;
+  back_substitute({M.data(), n, M.cols()}, {dual.data(), n});
+
+  const Vector centre = factor_.frame().locate({frame.origin.data(), 1, d}).transpose();
+  factor_.differentiate(dual, beta, centre, g, H);
+  const Matrix T = product(steps, factor_.frame().whitening);
+  g = T * g;
+  multiply_transposed(H, product(T, H), T);
   return std::isfinite(g.squaredNorm() + H.squaredNorm());
 }
 
-void ArchiveModel::differentiate(Index target) {
-  const Index q = free_columns(d);
-  Vector beta = F_.col(target).head(q);
-  back_substitute({F_.data(), q, F_.cols()}, {beta.data(), q});
-  Vector alpha = M_.col(n + target) - M_.middleCols(n, q) * beta;
-  back_substitute({M_.data(), n, M_.cols()}, {alpha.data(), n});
-  alpha.array() *= w;
-
-  const double decay = bump_decay / real(d);
-  // The gradient of bump i at 0 is pull_i z_i.
-  const Array<double> pull =
-      2 * bump_prior * real(d * d) * decay * alpha.array() / (1 + decay * zz).square();
-  g = (beta.head(d) + Zt_ * pull.matrix()) / z_unit;
-  H.resize(d, d);
-  work_ = (alpha.array() + 4 * decay * pull / (1 + decay * zz)).matrix().asDiagonal() * Z_;
-  multiply(H, Zt_, work_);
-  const Vector along_axes =
-      2 * ((underdetermined() ? axis_prior : 0) * (Ut_ * alpha).array() / aa + beta[d + 2]);
-  work_ = along_axes.asDiagonal() * A_.transpose();
-  multiply(H, A_, work_, 1, 1);
-  H.diagonal().array() += 2 * beta[d + 1] - pull.sum();
-  H /= square(z_unit);
+void ArchiveModel::visit(StateVisitor& visitor) {
+  const StateVisitor::Scope scope(visitor, "model");
+  factor_.visit(visitor, largest_capacity(d));
+  visitor.counter("added", added_);
 }
 
 }  // namespace natevo::detail::NATEVO_ISA
