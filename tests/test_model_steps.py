@@ -161,6 +161,11 @@ def test_steps_do_not_settle_for_the_nearest_of_many_minima(d):
     assert np.median(values) < 1e-8
 
 
+def test_hills_triple_the_population():
+    result = natevo.minimize(ackley, [3.3, -2.2], bounds=(-5, 5), seed=1)
+    assert np.bincount(result.evaluations.generation).max() == 12
+
+
 @pytest.mark.parametrize(
     "fun",
     [

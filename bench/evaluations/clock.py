@@ -5,9 +5,8 @@ import time
 from collections.abc import Callable
 
 import modcma
-import numpy as np
-
 import natevo
+import numpy as np
 
 from . import coco, report
 from .problem import Case, Problem

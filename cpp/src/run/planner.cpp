@@ -77,7 +77,9 @@ bool Planner::plan_step() {
   if (opening_.wants_point() || ledger_.generation_is_out()) return false;
   probes_singly_ = check_.probing() && search_->can_step();
   if (check_.probing()) return false;
-  const Verdict verdict = search_->plan_point(outlook().incumbent);
+  const Index size = popsize();
+  const Verdict verdict = search_->plan_point(outlook().incumbent, ledger_.generation_number());
+  if (popsize() != size) ledger_.open_generation(source(), popsize());
   if (verdict != Verdict::none) review(verdict);
   return verdict != Verdict::none;
 }

@@ -13,6 +13,8 @@ namespace {
 constexpr double runaway_growth = 1e10;
 /// The cut for a method whose spread does not adapt.
 constexpr double annealing_factor = 0.25;
+/// The population that suits a model is too small to see the trend across many minima.
+constexpr Index growth_among_hills = 3;
 
 double value_at(const Ranking& ranking, Index rank) { return ranking.values[ranking.order[rank]]; }
 
@@ -51,14 +53,17 @@ bool Search::can_step() const {
   return window_.wanted() && space.integers().empty() && space.choices().empty() && !noise_;
 }
 
-Verdict Search::plan_point(double incumbent) {
+Verdict Search::plan_point(double incumbent, Index generation) {
   if (wants_point() || wants_generation_ || !can_step()) return Verdict::none;
   position_.resize(recipe_.space.dimension());
   const Proposal proposal = sampler_.propose(incumbent, position_.data());
   if (proposal == Proposal::point) return Verdict::none;
   drop_point();
+  const bool larger = proposal == Proposal::larger_generation;
+  const Index popsize = growth_among_hills * sampler_.popsize();
+  if (larger && recipe_.fits(popsize)) resize(popsize, generation);
   // A search that ended without an evaluation would be followed by others like it, for ever.
-  wants_generation_ = proposal == Proposal::generation || window_.view().fresh == 0;
+  wants_generation_ = larger || proposal == Proposal::generation || window_.view().fresh == 0;
   if (wants_generation_) return Verdict::none;
   return proposal == Proposal::converged ? Verdict::converged : Verdict::outdone;
 }

@@ -57,7 +57,8 @@ class Search {
 
   bool can_step() const;
   /// Lets the method propose a point, if it is its turn. It may end the search instead.
-  Verdict plan_point(double incumbent);
+  /// The population may grow.
+  Verdict plan_point(double incumbent, Index generation);
   bool wants_point() const { return !position_.empty(); }
   /// In the user's units.
   std::vector<double> point() const { return recipe_.space.decode(position_); }

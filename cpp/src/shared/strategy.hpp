@@ -93,6 +93,8 @@ struct ArchiveView {
 /// What a method wants next, when it may have single points.
 enum class Proposal : std::uint8_t {
   generation,
+  /// The same, with a larger population from now on: the function has many minima.
+  larger_generation,
   point,
   /// Nothing: its steps have converged.
   converged,

@@ -17,6 +17,7 @@ struct Ellipsoid {
   /// Changes the shape so that a function with this curvature in z becomes rounder. Curvatures
   /// count as at least `floor`, plus `share` of their mean.
   void round_off(const Matrix& curvature, double floor, double share, double rate);
+  void forget_shape() { shape = inverse.setIdentity(); }
   void visit(StateVisitor& visitor);
 
   Array<double> centre, units;

@@ -17,7 +17,7 @@ constexpr Index most_stalls = 30;
 constexpr double widening = 4;
 /// Beyond so many variables the steps fit fewer points than a quadratic has terms, and can creep
 /// where generations learn the shape. On a plain value their turn then lasts longest_turn (d + 1).
-constexpr Index most_fully_fitted = 12, longest_turn = 20;
+constexpr Index most_fully_fitted = 12, longest_turn = 15;
 
 }  // namespace
 
@@ -57,6 +57,8 @@ Proposal SteppingStrategy::step(double incumbent, double* point) {
   if (proposal == Proposal::point) VectorMap(point, d) = unfolded(x);
   if (proposal == Proposal::generation) {
     phase_ = Phase::generations;
+    // The curvature of a model that did not predict would only have to be unlearnt.
+    if (!over && stalls_ == 0 && stepper_.plain()) stepper_.region.forget_shape();
     stalls_ = std::min(stalls_ + 1, most_stalls);
     // Steps that stall at once leave the first spread as it is.
     stepper_.region.radius *= archive.fresh > 2 * d ? widening : 1;
@@ -94,7 +96,7 @@ Proposal SteppingStrategy::scan(double* point) {
   scale = first_scale_;
   Bt.setIdentity();
   stepped(0);
-  return Proposal::generation;
+  return Proposal::larger_generation;
 }
 
 void SteppingStrategy::step_from_here(double reach) {
