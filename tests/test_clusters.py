@@ -94,7 +94,7 @@ def check_hangs(workers, folder):
 
 def check_the_manual(library, **names):
     """Its blocks that need a cluster are fenced as `py`, so that no other test runs them."""
-    page = (Path(__file__).parents[1] / "docs/parallel.md").read_text()
+    page = (Path(__file__).parents[1] / "docs/cluster.md").read_text()
     (block,) = [code for code in re.findall(r"```py\n(.*?)```", page, re.S) if library in code]
     names |= {"natevo": natevo, "np": np, "fun": sphere}
     exec(block, names)
