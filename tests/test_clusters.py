@@ -96,7 +96,7 @@ def check_the_manual(library, **names):
     """Its blocks that need a cluster are fenced as `py`, so that no other test runs them."""
     page = (Path(__file__).parents[1] / "docs/cluster.md").read_text()
     (block,) = [code for code in re.findall(r"```py\n(.*?)```", page, re.S) if library in code]
-    names |= {"natevo": natevo, "np": np, "fun": sphere}
+    names |= {"natevo": natevo, "simulate": sphere}
     exec(block, names)
     assert_same_run(names["result"], natevo.minimize(sphere, np.zeros(3), seed=1, workers=Wire(2)))
 
