@@ -161,6 +161,16 @@ def test_steps_do_not_settle_for_the_nearest_of_many_minima(d):
     assert np.median(values) < 1e-8
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_steps_come_to_an_end_at_a_flat_minimum_of_zero(seed):
+    def price(x):
+        return (2 * x[0] ** 3 * x[1] - x[1] ** 3) ** 2 + (6 * x[0] - x[1] ** 2 + x[1]) ** 2
+
+    result = natevo.minimize(price, [0.3, -0.4], max_evals=6000, restarts=0, seed=seed)
+    assert result.status == "converged" and result.success
+    assert result.fun < 1e-18
+
+
 def test_hills_triple_the_population():
     result = natevo.minimize(ackley, [3.3, -2.2], bounds=(-5, 5), seed=1)
     assert np.bincount(result.evaluations.generation).max() == 12

@@ -58,7 +58,7 @@ struct Summary {
   std::int64_t nit = 0;
   std::int64_t failed_evals = 0;
   std::int64_t restarts = 0;
-  /// The target was reached or, without one, the search converged; and the point is feasible.
+  /// The target was reached or, without one, the point passed the check; and the point is feasible.
   bool success = false;
   Status status = Status::running;
   std::string message;

@@ -50,6 +50,9 @@ constexpr double collapse = 1e-6;
 constexpr double value_tolerance = 1e-13;
 constexpr double resolutions = 100;
 constexpr double step_tolerance = 1e-12;
+/// Also if both are below this share of the first merit. Towards a flat minimum of 0, steps would
+/// gain a share of what is left for ever.
+constexpr double vanished_share = value_tolerance * value_tolerance;
 /// Steps that fail with a gain and a loss below this share of the merit are lost in its rounding.
 constexpr double rounding_share = 1e-10;
 /// A gain of this share of the way to a target, or to the incumbent, may yet lead there.
@@ -95,6 +98,7 @@ Proposal Stepper::propose(double incumbent, Array<double>& point) {
   length_ = 0;
   while (!stalled() && near_.look(region, model_.weights)) {
     centre_merit_ = near_.merit(near_.best, model_.weights);
+    if (first_merit_ == 0) first_merit_ = centre_merit_;
     if (lost_ > 1 && near_.feasible(near_.best) && !nears_goal()) return Proposal::converged;
     if (samples_.rows() == 0) near_.locate(region);
     if (samples_.rows() > 0 || next_ != Next::step) {
@@ -176,6 +180,8 @@ Stepper::Worth Stepper::judge_step() const {
   const double merit = model_.forecast.merit;
   const double length = model_.step.z.norm();
   const bool feasible = near_.feasible(near_.best);
+  const bool vanished = std::abs(merit) + std::abs(gain) <= vanished_share * std::abs(first_merit_);
+  if (feasible && vanished && !nears_goal()) return Worth::nothing;
   // On a plain slope a small gain only shows that the ellipsoid is small.
   const bool level = length < 0.5 || gain <= 0.01 * variation();
   if (feasible && level && !nears_goal()) {
@@ -266,6 +272,7 @@ void Stepper::visit(StateVisitor& visitor) {
   visitor("samples", samples_.data(), samples_.size());
   visitor("length", length_);
   visitor("centre_merit", centre_merit_);
+  visitor("first_merit", first_merit_);
   visitor("credit", credit_);
   visitor("sound_radius", sound_radius_);
   visitor.counter("lost", lost_);

@@ -58,6 +58,8 @@ class Stepper {
   Matrix samples_;
   /// The last step's length in z, or 0 after a sample, and the merit at its centre.
   double length_ = 0, centre_merit_ = 0;
+  /// The first such merit that was not 0.
+  double first_merit_ = 0;
   /// A running mean of what the evaluations have earned, and the length of the latest steps that
   /// went as predicted.
   double credit_ = 0, sound_radius_ = 0;

@@ -52,13 +52,14 @@ Proposal SteppingStrategy::propose(double incumbent, double* point) {
 
 Proposal SteppingStrategy::step(double incumbent, double* point) {
   Array<double> x;
-  const bool over = stepper_.plain() && d > most_fully_fitted && ++turn_ > longest_turn * (d + 1);
+  const bool young = ++turn_ <= longest_turn * (d + 1);
+  const bool over = stepper_.plain() && d > most_fully_fitted && !young;
   const Proposal proposal = over ? Proposal::generation : stepper_.propose(incumbent, x);
   if (proposal == Proposal::point) VectorMap(point, d) = unfolded(x);
   if (proposal == Proposal::generation) {
     phase_ = Phase::generations;
-    // The curvature of a model that did not predict would only have to be unlearnt.
-    if (!over && stalls_ == 0 && stepper_.plain()) stepper_.region.forget_shape();
+    // The curvature of a model that never predicted would only have to be unlearnt.
+    if (young && stalls_ == 0 && stepper_.plain()) stepper_.region.forget_shape();
     stalls_ = std::min(stalls_ + 1, most_stalls);
     // Steps that stall at once leave the first spread as it is.
     stepper_.region.radius *= archive.fresh > 2 * d ? widening : 1;

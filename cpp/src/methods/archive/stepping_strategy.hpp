@@ -57,7 +57,7 @@ class SteppingStrategy : public DenseStrategy {
   Phase phase_ = Phase::new_search;
   /// The generations whose model has won while it ranked well, and how often steps have stalled.
   Index wins_ = 0, stalls_ = 0;
-  /// The points that the steps have had since they last took over, where that is limited.
+  /// The points that the steps have had since they last took over.
   Index turn_ = 0;
 };
 
