@@ -123,3 +123,15 @@ def test_threads_and_single_rows_change_no_bit():
         rows = np.vstack([one.ask(i, i + 1) for i in range(one.popsize)])
         np.testing.assert_array_equal(rows, advance(two, sphere, 1))
         one.tell(sphere(rows))
+
+
+@pytest.mark.parametrize("out", [2, 4, 16])
+def test_the_model_works_with_several_trials_out(out):
+    """By ranks it takes over 60 D evaluations."""
+    optimizer = natevo.Optimizer(X0, 0.5, seed=1)
+    pending = [optimizer.suggest() for _ in range(out)]
+    for _ in range(10 * D):
+        trial = pending.pop(0)
+        optimizer.observe(trial, np.logspace(0, 1, D) @ trial.x**2)
+        pending.append(optimizer.suggest())
+    assert optimizer.result.fun < 1e-6

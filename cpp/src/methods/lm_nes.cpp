@@ -77,6 +77,11 @@ class LmNes final : public Crfmnes<Scalar> {
     return true;
   }
 
+  /// All of them, unless this generation and the next go by ranks: probes cannot be drawn ahead.
+  Index chosen_rows() const override {
+    return stage != by_ranks || (model && wait <= lambda) ? lambda : 0;
+  }
+
   void visit(StateVisitor& visitor) override {
     Base::visit(visitor);
     visitor.index("stage", stage, by_ranks);

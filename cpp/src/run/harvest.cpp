@@ -49,7 +49,9 @@ void Harvest::place(Ticket& ticket, bool spare) {
     ticket.row = row;
   };
   if (!spare && next_row_ < size) return put(drawing_, next_row_++);
-  if (!spare && row_ahead_ < size) return put(drawing_ + 1, row_ahead_++);
+  // Where a method chooses every row, its next generation depends on the outcomes of this one.
+  const bool can_look_ahead = pooled() || sampler().chosen_rows() < size;
+  if (!spare && can_look_ahead && row_ahead_ < size) return put(drawing_ + 1, row_ahead_++);
   put(first_spare_generation + spares_ / (size - chosen), chosen + spares_ % (size - chosen));
   ticket.kind = Ticket::Kind::spare;
   ++spares_;

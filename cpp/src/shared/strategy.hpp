@@ -165,7 +165,7 @@ class Strategy {
   /// The archive has got rows from outside; `at_start`, the search has no others.
   virtual void take_in(bool at_start);
 
-  // For a method with Plan::takes_points.
+  // For a method with Plan::takes_points. Any other chooses none of its rows, or all.
 
   /// How many of the first rows of any generation are not draws, but points of its own choice.
   virtual Index chosen_rows() const;
