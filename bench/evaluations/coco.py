@@ -72,6 +72,16 @@ def boxed(case: Case) -> Iterator[Problem]:
 
 
 @contextmanager
+def large_scale(case: Case) -> Iterator[Problem]:
+    """The targets are 1e-1 to 1e-6 of the start's gap, since few runs would reach fixed ones."""
+    with _open("bbob-largescale", case) as function:
+        optimum = _optimal_value(function)
+        problem = _problem(function, case, optimum)
+        gap = function(problem.x0) - optimum
+        yield replace(problem, targets=[optimum + gap * 10.0**-digits for digits in range(1, 7)])
+
+
+@contextmanager
 def constrained(case: Case) -> Iterator[Problem]:
     with _open("bbob-constrained", case) as function:
         problem = _problem(function, case, _optimal_value(function))

@@ -5,6 +5,7 @@ import faulthandler
 import math
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 import cma
 import numpy as np
@@ -23,6 +24,8 @@ SHAPES = ["sphere", "scaled axes", "rotated ellipsoid", "few directions", "Rosen
 SPREAD = 0.5
 NOISE = 1e-4
 
+type Opener = Callable[[Case], AbstractContextManager[Problem]]
+
 
 class ManyCase(Case):
     """Functions 1-6 are the shapes, 7-12 start 20 times nearer, and 13-24 are 1-12 with noise."""
@@ -31,6 +34,7 @@ class ManyCase(Case):
     shape = property(lambda self: SHAPES[(self.function - 1) % 6])
     near = property(lambda self: (self.function - 1) % 12 >= 6)
     noisy = property(lambda self: self.function > 12)
+    nearness = property(lambda self: 20 if self.near else 1)
 
 
 def landscape(shape: str, d: int, rng: np.random.Generator) -> Callable[[np.ndarray], float]:
@@ -60,7 +64,7 @@ def problem(case: ManyCase, sigma0: float = SPREAD) -> Problem:
     rng, d = np.random.default_rng(case.seed), case.dimension
     shape = landscape(case.shape, d, rng)
     x0 = rng.choice([-1.0, 1.0], d)
-    optimum = x0 + rng.standard_normal(d) * SPREAD / (20 if case.near else 1)
+    optimum = x0 + rng.standard_normal(d) * SPREAD / case.nearness
     best = math.inf
 
     def fun(x: np.ndarray) -> float:
@@ -97,15 +101,16 @@ def lbfgsb(problem: Problem, case: Case) -> None:
 PEERS = {"diagonal-cma": diagonal_cma, "crfmnes": natevo_default("crfmnes"), "l-bfgs-b": lbfgsb}
 
 
-def record(peer: str, cases: Sequence[ManyCase]) -> None:
-    runs = store.load(SUITE, peer, installed_versions_only=True)
+def record(suite: str, peer: str, cases: Sequence[Case], open_problem: Opener) -> None:
+    runs = store.load(suite, peer, installed_versions_only=True)
     for case in cases:
-        if case not in runs and not (peer == "l-bfgs-b" and case.noisy):
+        if case not in runs:
             faulthandler.dump_traceback_later(PEER_TIMEOUT_SECONDS, exit=True)
-            with warnings.catch_warnings(action="ignore"):  # pycma warns of long steps
-                runs[case] = run(PEERS[peer], problem(case), case)
+            # pycma warns of long steps.
+            with open_problem(case) as opened, warnings.catch_warnings(action="ignore"):
+                runs[case] = run(PEERS[peer], opened, case)
             faulthandler.cancel_dump_traceback_later()
-            store.save(SUITE, peer, runs)
+            store.save(suite, peer, runs)
 
 
 def better_of(first: measure.Runs, second: measure.Runs) -> measure.Runs:
@@ -117,9 +122,12 @@ def better_of(first: measure.Runs, second: measure.Runs) -> measure.Runs:
     return best
 
 
-def summary(ours: measure.Runs) -> str:
-    peers = {peer: store.load(SUITE, peer) for peer in PEERS}
-    peers = {"the better ES": better_of(peers["diagonal-cma"], peers["crfmnes"])} | peers
+def stored_peers(suite: str) -> dict[str, measure.Runs]:
+    peers = {peer: store.load(suite, peer) for peer in PEERS}
+    return {"the better ES": better_of(peers["diagonal-cma"], peers["crfmnes"])} | peers
+
+
+def summary(ours: measure.Runs, peers: dict[str, measure.Runs]) -> str:
     rows = []
     for name, runs in peers.items():
         for d, noisy in sorted({(case.dimension, case.noisy) for case in ours if case in runs}):
@@ -130,15 +138,49 @@ def summary(ours: measure.Runs) -> str:
     return table(["Peer", "d", "Values", "Runs", "All", *SHAPES], rows)
 
 
+def wrong_spreads(solver: Solver, cases: Sequence[ManyCase]) -> str:
+    """The evaluations from each sigma0, over those from the best of the three."""
+    rows = []
+    for case in cases:
+        runs = [
+            {case: run(solver, problem(case, k * SPREAD / case.nearness), case)}
+            for k in (0.01, 1, 100)
+        ]
+        # A target that neither run of a pair reaches is left out, so compare pair by pair.
+        costs = [np.nanmax([measure.ratio(best, each, [case]) for best in runs]) for each in runs]
+        rows.append([str(case.function), case.shape, *(f"{cost:.2f}" for cost in costs)])
+    return table(["Function", "Shape", "sigma0 / 100", "sigma0", "sigma0 * 100"], rows)
+
+
+def times(method: str, cases: Sequence[ManyCase]) -> str:
+    """Microseconds of CPU per evaluation beyond the objective, as the best of three short runs."""
+
+    class ShortCase(ManyCase):
+        budget = 3000
+
+    def once(name: str, case: ShortCase) -> float:
+        done = run(natevo_default(name), problem(case), case)
+        return 1e6 * done.cpu_seconds / done.evaluations
+
+    rows = []
+    for case in map(ShortCase._make, cases):
+        best = np.min([[once(method, case), once("crfmnes", case)] for _ in range(3)], axis=0)
+        rows.append([str(case.dimension), case.shape, *(f"{time:.1f}" for time in best)])
+    return table(["d", "Shape", f"{method}, µs", "crfmnes, µs"], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.evaluations.many", description=__doc__)
     add = parser.add_argument
-    add("--dimensions", type=numbers, default="200,1000", help="default: 200,1000; also 5000")
+    add("--dimensions", type=numbers, default="200,1000", help="default: 200,1000")
     add("--functions", type=numbers, default="1-24", help=ManyCase.__doc__)
     add("--instances", type=numbers, default="6", help="default: 6; tune on 1-5 only")
     add("--method", default="auto", help="the natevo method; default: auto")
-    add("--sigma0", type=float, default=SPREAD, help="for natevo alone")
     add("--per-run", action="store_true", help="print the evaluations to each target")
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--wrong-sigma0", action="store_true", help="start 100 times too narrow, and too wide")
+    add("--time", action="store_true", help="CPU time per evaluation, beside crfmnes")
+    add("--against", metavar="METHOD", help="run this natevo method as the peer")
     add("--record", choices=PEERS, help="run this peer where its counts are missing; store them")
     arguments = parser.parse_args()
     cases = [
@@ -148,15 +190,28 @@ def main() -> None:
         for function in arguments.functions
     ]
     if arguments.record:
-        record(arguments.record, cases)
+        # Finite differences make no sense under noise.
+        cases = [case for case in cases if not (arguments.record == "l-bfgs-b" and case.noisy)]
+        record(SUITE, arguments.record, cases, lambda case: nullcontext(problem(case)))
         return
-    solver, ours = natevo_default(arguments.method), {}
-    for case in cases:
-        ours[case] = run(solver, problem(case, arguments.sigma0), case)
-        if arguments.per_run:
-            print(*case, case.shape, ours[case].hits, flush=True)
+    if arguments.time:
+        print(times(arguments.method, cases))
+        return
+    if arguments.wrong_sigma0:
+        print(wrong_spreads(natevo_default(arguments.method), cases))
+        return
+
+    def runs_of(method: str) -> measure.Runs:
+        runs = {}
+        for case in cases:
+            runs[case] = run(natevo_default(method), problem(case), case)
+            if arguments.per_run:
+                print(method, *case, case.shape, runs[case].hits, flush=True)
+        return runs
+
+    ours, other = runs_of(arguments.method), arguments.against
     print("The peer's evaluations over natevo's; above 1, the peer needs more.\n")
-    print(summary(ours))
+    print(summary(ours, {other: runs_of(other)} if other else stored_peers(SUITE)))
 
 
 if __name__ == "__main__":
