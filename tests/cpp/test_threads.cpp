@@ -1,7 +1,7 @@
 // Everything that uses more than one thread. CI runs this suite under ThreadSanitizer too.
 #include <atomic>
 #include <future>
-#include <latch>
+#include <thread>
 
 #include "checks.hpp"
 
@@ -53,12 +53,12 @@ TEST_SUITE("threads") {
   }
 
   TEST_CASE("workers call the objective at the same time") {
-    // After x0, neither of the next two calls returns until the other has begun.
-    std::latch both(2);
+    // After x0, the next call does not return until another has begun.
+    // std::latch would do, but GCC 12's can miss its wake-up on Windows.
     std::atomic<int> calls = 0;
     const auto objective = [&](Point x) {
       const int call = ++calls;
-      if (call == 2 || call == 3) both.arrive_and_wait();
+      while (call == 2 && calls < 3) std::this_thread::yield();
       return sphere(x);
     };
     const natevo::Options options{.method = "xnes", .max_evals = 20, .seed = 1, .workers = 2};
