@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 include(cmake/flags.cmake)
 
 # The API and the run are compiled once, for any CPU.
-set(run_folders shared platform checkpoint methods/distribution problem evaluation search answer run api)
+set(run_folders shared platform checkpoint methods/distribution problem evaluation search answer run pareto api)
 if(WIN32)
   list(APPEND run_folders platform/windows)
 else()

@@ -15,11 +15,15 @@ void import_numpy() {
 
 PyArrayObject* as_array(py::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
+bool is_list_or_tuple(py::handle values) {
+  return PyList_CheckExact(values.ptr()) || PyTuple_CheckExact(values.ptr());
+}
+
 bool read_float_list(py::handle values, std::vector<double>& out) {
-  if (!PyList_CheckExact(values.ptr()) || PyList_GET_SIZE(values.ptr()) != std::ssize(out))
+  if (!is_list_or_tuple(values) || PySequence_Fast_GET_SIZE(values.ptr()) != std::ssize(out))
     return false;
   for (Py_ssize_t i = 0; i < std::ssize(out); ++i) {
-    PyObject* item = PyList_GET_ITEM(values.ptr(), i);
+    PyObject* item = PySequence_Fast_GET_ITEM(values.ptr(), i);
     if (!PyFloat_Check(item)) return false;
     out[i] = PyFloat_AS_DOUBLE(item);
   }
@@ -37,6 +41,15 @@ bool read_float_array(py::handle values, std::vector<double>& out) {
   }
   std::memcpy(out.data(), PyArray_DATA(array), out.size() * sizeof(double));
   return true;
+}
+
+/// However many there are.
+bool read_floats(py::handle values, std::vector<double>& out) {
+  import_numpy();
+  const bool is_vector = PyArray_CheckExact(values.ptr()) && PyArray_NDIM(as_array(values)) == 1;
+  if (!is_vector && !is_list_or_tuple(values)) return false;
+  out.resize(py::len(values));
+  return out.empty() || read_float_list(values, out) || read_float_array(values, out);
 }
 
 }  // namespace
@@ -76,18 +89,24 @@ MatrixView view_of(const Doubles& array, const char* name) {
           static_cast<std::size_t>(array.shape(1))};
 }
 
-Outcome read_outcome(py::handle value) {
+Outcome read_outcome(py::handle value, bool several) {
   if (PyFloat_Check(value.ptr())) return {PyFloat_AS_DOUBLE(value.ptr())};
-  const py::object clean = py::module_::import("natevo._values").attr("as_value")(value);
-  if (PyFloat_Check(clean.ptr())) return {PyFloat_AS_DOUBLE(clean.ptr())};
   Outcome outcome;
+  if (several && read_floats(value, outcome.values)) return outcome;
+  const py::object clean = py::module_::import("natevo._values").attr("as_value")(value, several);
+  if (PyFloat_Check(clean.ptr())) return {PyFloat_AS_DOUBLE(clean.ptr())};
+  if (several && read_floats(clean, outcome.values)) return outcome;
+  outcome.values.clear();
   const auto read = [](const py::object& given, std::vector<double>& numbers) {
     const auto array = given.cast<Doubles>();
     numbers.assign(array.data(), array.data() + array.size());
     return array;
   };
-  if (const py::object number = clean.attr("value"); !number.is_none())
+  if (const py::object number = clean.attr("value"); PyFloat_Check(number.ptr())) {
     outcome.value = number.cast<double>();
+  } else if (!number.is_none()) {
+    read(number, outcome.values);
+  }
   if (const py::object given = clean.attr("residuals"); !given.is_none()) {
     const Doubles array = read(given, outcome.residuals);
     if (array.ndim() > 1)
@@ -98,14 +117,14 @@ Outcome read_outcome(py::handle value) {
   return outcome;
 }
 
-void Values::read(py::handle values, std::size_t count, const char* source) {
+void Values::read(py::handle values, std::size_t count, const char* source, bool several) {
   outcomes.clear();
   numbers.resize(count);
-  if (read_float_array(values, numbers) || read_float_list(values, numbers)) return;
+  if (!several && (read_float_array(values, numbers) || read_float_list(values, numbers))) return;
   const py::object clean =
-      py::module_::import("natevo._values").attr("as_values")(values, count, source);
+      py::module_::import("natevo._values").attr("as_values")(values, count, source, several);
   if (read_float_array(clean, numbers) || read_float_list(clean, numbers)) return;
-  for (const py::handle value : clean) outcomes.push_back(read_outcome(value));
+  for (const py::handle value : clean) outcomes.push_back(read_outcome(value, several));
 }
 
 }  // namespace natevo::python

@@ -83,7 +83,7 @@ auto with_scalar(Dtype dtype, const Action& action) {
 }
 
 /// What an objective returned. Anything but a float goes through natevo._values.
-Outcome read_outcome(py::handle value);
+Outcome read_outcome(py::handle value, bool several);
 
 /// What came back for the rows of a batch: plain numbers, or else outcomes.
 struct Values {
@@ -91,7 +91,7 @@ struct Values {
   std::vector<Outcome> outcomes;
 
   /// `source` names the culprit in an error.
-  void read(py::handle values, std::size_t count, const char* source);
+  void read(py::handle values, std::size_t count, const char* source, bool several);
   /// Calls `action` with a span of whichever it holds.
   template <class Action>
   auto use(const Action& action) const {

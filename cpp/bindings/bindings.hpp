@@ -16,7 +16,7 @@ void bind_minimizer(py::module_& module);
 Options to_options(const py::dict& given);
 
 /// From the tuple that natevo._known makes.
-Known to_known(const py::tuple& given);
+Known to_known(const py::tuple& given, bool several);
 py::object point_array(Dtype dtype, std::span<const double> x);
 
 /// Holds what a Start refers to: an array, a list of typed variables, or a distribution.
@@ -40,6 +40,8 @@ Circumstances to_circumstances(py::handle note);
 
 /// The fields of a natevo.Result, in their order. Names would double the cost of a callback.
 py::tuple result_fields(const Optimizer& optimizer);
+/// Those of a natevo.Front, by name.
+py::dict front_fields(const Optimizer& optimizer);
 py::object mean_array(const Optimizer& optimizer);
 
 }  // namespace natevo::python

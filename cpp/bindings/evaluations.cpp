@@ -19,7 +19,9 @@ py::dict columns_of(const py::object& self) {
   py::list shape;
   for (const std::size_t extent : log.residual_shape) shape.append(extent);
   return py::dict(
-      "points"_a = table(log.x), "fun"_a = view(log.fun.data()),
+      "points"_a = table(log.x),
+      "fun"_a =
+          log.values.rows > 0 || log.values.columns > 0 ? table(log.values) : view(log.fun.data()),
       "violation"_a = view(log.violation.data()), "constraints"_a = table(log.constraints),
       "inequality_count"_a = log.inequality_count, "equality_count"_a = log.equality_count,
       "residuals"_a = table(log.residuals), "residual_shape"_a = shape,

@@ -29,7 +29,7 @@ struct ArrayBatch {
   bool report(std::size_t first, std::size_t count, py::handle values,
               const std::optional<Doubles>& constraints, const py::list& notes) const {
     Values given;
-    given.read(values, count, "the objective's result");
+    given.read(values, count, "the objective's result", optimizer.has_front());
     const MatrixView rows =
         constraints ? view_of(*constraints, "constraints") : MatrixView{nullptr, count, 0};
     if (rows.rows != count)
@@ -81,7 +81,7 @@ struct ArrayQueue {
 
   void report(std::int64_t id, py::handle value, const std::optional<Doubles>& constraints,
               const Circumstances& circumstances) const {
-    const Outcome outcome = read_outcome(value);
+    const Outcome outcome = read_outcome(value, optimizer.has_front());
     const auto row = constraints ? span_of(*constraints) : std::span<const double>();
     use([&](Queue& to) { to.report(id, outcome, row, circumstances); });
   }

@@ -78,9 +78,10 @@ void call_each(const ArrayBatch& work, py::handle function, std::vector<PyObject
     const auto value = py::reinterpret_steal<py::object>(
         PyObject_Vectorcall(function.ptr(), arguments.data(), arguments.size(), nullptr));
     if (!value) work.blame(row);
-    const bool in_time = PyFloat_Check(value.ptr())
-                             ? work.report_row(row, PyFloat_AS_DOUBLE(value.ptr()))
-                             : work.report_row(row, read_outcome(value));
+    const bool in_time =
+        PyFloat_Check(value.ptr())
+            ? work.report_row(row, PyFloat_AS_DOUBLE(value.ptr()))
+            : work.report_row(row, read_outcome(value, work.optimizer.has_front()));
     if (!in_time) return;
   }
 }
@@ -161,6 +162,7 @@ void bind_minimizer(py::module_& module) {
       .def("run_batches", run_batches)
       .def("run_trials", run_trials)
       .def("result", [](const Minimizer& self) { return result_fields(self.optimizer()); })
+      .def("front", [](const Minimizer& self) { return front_fields(self.optimizer()); })
       .def("seconds_left", &Minimizer::seconds_left)
       .def("progress", [](const Minimizer& self) {
         const Summary summary = self.optimizer().summary();

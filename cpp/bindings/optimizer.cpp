@@ -140,6 +140,8 @@ void bind_optimizer(py::module_& module) {
       .def("_serialize",
            using_optimizer([](const Optimizer& o) { return py::bytes(o.serialize()); }))
       .def("_result", using_optimizer(result_fields))
+      .def("_front", using_optimizer(front_fields))
+      .def_property_readonly("_has_front", &SharedOptimizer::has_front)
       .def("_mean", using_optimizer(mean_array))
       .def("_std", using_optimizer([](const Optimizer& o) { return to_array(o.deviations()); }))
       .def("_variables", using_optimizer(variable_names_and_labels))

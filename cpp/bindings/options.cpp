@@ -90,7 +90,9 @@ Options to_options(const py::dict& given) {
           .coefficients.push_back({static_cast<std::size_t>(terms[i][1]), terms[i][2]});
     }
   }
-  if (given.contains("known")) options.known = to_known(given["known"]);
+  read("objectives", options.objectives);
+  read("maximize_each", options.maximize_each);
+  if (given.contains("known")) options.known = to_known(given["known"], options.objectives != 1);
   if (given.contains("float32")) options.dtype = Dtype::float32;
   read("constraint_tolerance", options.constraint_tolerance);
   read("maximize", options.maximize);

@@ -51,4 +51,15 @@ py::tuple result_fields(const Optimizer& optimizer) {
                         optimizer.evaluations());
 }
 
+py::dict front_fields(const Optimizer& optimizer) {
+  using namespace py::literals;
+  Front front = optimizer.front();
+  const Summary& summary = front.summary;
+  return py::dict("points"_a = to_array(std::move(front.x)),
+                  "fun"_a = to_array(std::move(front.fun)), "nfev"_a = summary.nfev,
+                  "failed_evals"_a = summary.failed_evals, "success"_a = summary.success,
+                  "status"_a = to_string(summary.status), "message"_a = summary.message,
+                  "seed"_a = summary.seed, "evaluations"_a = front.evaluations);
+}
+
 }  // namespace natevo::python

@@ -76,7 +76,7 @@ class SharedOptimizer {
   void tell(py::handle values, MatrixView constraints) {
     use([&](Optimizer& optimizer) {
       askers_.check_tell();
-      values_.read(values, optimizer.popsize(), "values");
+      values_.read(values, optimizer.popsize(), "values", optimizer.has_front());
       const ReleaseIfLong release(has_long_generations(optimizer));
       values_.use([&](auto rows) { optimizer.tell(rows, constraints); });
       askers_.note_tell();
@@ -87,6 +87,7 @@ class SharedOptimizer {
   bool plain() const {
     return !decoded && optimizer_.variables().empty() && optimizer_.constraint_count() == 0;
   }
+  bool has_front() const { return optimizer_.has_front(); }
   /// Python turns the rows into another form. Set before the optimiser is shared.
   bool decoded = false;
 

@@ -41,7 +41,7 @@ py::tuple suggest(SharedOptimizer& self) {
 
 void observe(SharedOptimizer& self, std::int64_t id, py::handle mark, py::handle value,
              const std::optional<Doubles>& x, const std::optional<Doubles>& constraints) {
-  const Outcome outcome = read_outcome(value);
+  const Outcome outcome = read_outcome(value, self.has_front());
   Details rest;
   if (x) rest.x = span_of(*x);
   if (constraints) rest.constraints = span_of(*constraints);
@@ -63,7 +63,7 @@ py::object point_array(Dtype dtype, std::span<const double> x) {
   });
 }
 
-Known to_known(const py::tuple& given) {
+Known to_known(const py::tuple& given, bool several) {
   const auto matrix = [](py::handle array, const char* name) {
     const auto numbers = array.cast<Doubles>();
     const MatrixView view = view_of(numbers, name);
@@ -73,7 +73,7 @@ Known to_known(const py::tuple& given) {
   };
   Known known{.points = matrix(given[0], "X"), .constraints = matrix(given[2], "constraints")};
   Values values;
-  values.read(given[1], known.points.rows, "the array of outcomes");
+  values.read(given[1], known.points.rows, "the array of outcomes", several);
   values.use([&](auto each) {
     for (const auto& value : each) known.outcomes.push_back(Outcome{value});
   });
@@ -114,7 +114,7 @@ void bind_trials(py::class_<SharedOptimizer>& type) {
              });
            })
       .def("_add", [](SharedOptimizer& self, const py::tuple& given) {
-        const Known known = to_known(given);
+        const Known known = to_known(given, self.has_front());
         self.use([&](Optimizer& optimizer) { optimizer.add(known); });
       });
 }

@@ -12,6 +12,7 @@ import typing as _typing
 from ._core import CheckpointError
 from ._core import version as __version__
 from ._distribution import Distribution, Gaussian
+from ._front import Front
 from ._kernels import (
     BuildInfo,
     build_info,
@@ -36,7 +37,7 @@ from ._methods import (
     OpenAIES,
     SearchGradient,
 )
-from ._minimize import least_squares, maximize, minimize
+from ._minimize import least_squares, maximize, minimize, pareto
 from ._optimizer import Optimizer
 from ._outcome import Outcome
 from ._result import History, Result, Status
@@ -59,6 +60,7 @@ __all__ = [
     "Choice",
     "Distribution",
     "Evaluations",
+    "Front",
     "Gaussian",
     "History",
     "Integer",
@@ -78,6 +80,7 @@ __all__ = [
     "maximize",
     "minimize",
     "natural_gradient",
+    "pareto",
     "search_gradient",
     "standard_normal",
 ]

@@ -73,6 +73,8 @@ _CLEANERS: dict[str, Callable[[str, Any], Any]] = {
     "sigma0": vector,
     "constraint_tolerance": real,
     "maximize": flag,
+    "maximize_each": lambda _, given: [flag("an entry of maximize", entry) for entry in given],
+    "objectives": _count,
     "noisy": flag,
     "pass_seed": flag,
     "max_evals": whole,
@@ -118,7 +120,12 @@ def clean_problem(
             reject("restarts", given["restarts"], '"auto" or a whole number')
         del given["restarts"]
     if isinstance(given["max_evals"], float) and given["max_evals"] == math.inf:
-        del given["max_evals"]
+        # A front needs a budget, even one without end.
+        given["max_evals"] = None if given.get("objectives", 1) == 1 else 2**62
+    if not isinstance(given["maximize"], int) and np.ndim(given["maximize"]) == 1:
+        given["maximize_each"] = given.pop("maximize")
+        if len(given["maximize_each"]) < 2:
+            reject("maximize", given["maximize_each"], "True, False, or a flag for each objective")
     layout = decoder if isinstance(decoder, Layout) else None
     if layout and given["sigma0"] is not None:
         given["sigma0"] = layout.sigma0(given["sigma0"])

@@ -63,6 +63,8 @@ class Evaluation:
     pass_seed: bool
     timeout: float | None
     catch: tuple[type[BaseException], ...]
+    several: bool = False
+    """There are several objectives."""
 
     @property
     def plain(self) -> bool:
@@ -115,8 +117,12 @@ class Evaluation:
             # One bad point must not make the others fail.
             return join([self._attempt(rows[i : i + 1], seed) for i in range(count)])
         if self.vectorized:
-            return as_values(given, count, "the objective's result"), constraints, [""]
-        return [as_value(given)], constraints, [""]
+            return (
+                as_values(given, count, "the objective's result", self.several),
+                constraints,
+                [""],
+            )
+        return [as_value(given, self.several)], constraints, [""]
 
     def call_size(self, seeds: Sequence[int | None]) -> int:
         """How many of these rows go into a call. They share a seed, or each has its own."""

@@ -1,9 +1,10 @@
 """Every evaluation of a run."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-class _Points(Sequence[Any]):
+class Points(Sequence[Any]):
     """Decodes only the rows that are read, so that a callback can look at the last one."""
 
     def __init__(self, rows: Floats, decoder: Decoder) -> None:
@@ -30,10 +31,25 @@ class _Points(Sequence[Any]):
 
     def __getitem__(self, index: Any) -> Any:
         rows = self._rows[index]
-        return self._decoder(rows) if rows.ndim == 1 else _Points(rows, self._decoder)
+        return self._decoder(rows) if rows.ndim == 1 else Points(rows, self._decoder)
 
     def __repr__(self) -> str:
         return repr(list(self))
+
+
+def table_of(points: Floats, decoder: Decoder | None, rest: dict[str, Any]) -> DataFrame:
+    """The variables, and then the other columns, which give way where names are the same."""
+    import pandas as pd
+
+    if decoder and decoder.names:
+        frame = pd.DataFrame(list(Points(points, decoder)), columns=list(decoder.names))
+    elif decoder:
+        labels = [label for label, _ in entries(decoder(np.zeros(points.shape[1])))]
+        frame = pd.DataFrame(points, columns=labels, copy=True)
+    else:
+        frame = pd.DataFrame(points, copy=True).add_prefix("x")
+    rest = {name + "_" * (name in frame.columns): column for name, column in rest.items()}
+    return pd.concat([frame, pd.DataFrame(rest)], axis=1)
 
 
 def _column(name: str, doc: str) -> Any:
@@ -52,7 +68,7 @@ class Evaluations:
     """
 
     points: Floats = _column("points", "The points as numbers. A Choice shows its index.")
-    fun: Floats = _column("fun", "The values.")
+    fun: Floats = _column("fun", "The values. With several objectives, a column for each.")
     violation: Floats = _column("violation", "The most by which each point breaks a constraint.")
     number: NDArray[np.int64] = _column("number", "Counted from 1, as `nfev` counts.")
     generation: NDArray[np.int64] = _column("generation", "Counted from 0.")
@@ -106,7 +122,7 @@ class Evaluations:
     def x(self) -> Any:
         """The points as the objective received them."""
         points = self._whole()["points"]
-        return _Points(points, self._decoder) if self._decoder else points
+        return Points(points, self._decoder) if self._decoder else points
 
     @property
     def failed(self) -> NDArray[np.bool_]:
@@ -162,17 +178,18 @@ class Evaluations:
         self._whole()
         return self._constraints()[2]
 
-    def outcome(self, row: int) -> float | Outcome:
+    def outcome(self, row: int) -> float | Floats | Outcome:
         """A row as the objective gave it; with its value, if the residuals were dropped."""
         columns = self._columns
-        value, residuals = float(columns["fun"][row]), columns["residuals"][row]
+        value, residuals = columns["fun"][row], columns["residuals"][row]
+        value = float(value) if value.ndim == 0 else value.copy() if value.size else math.nan
         _, inequalities, equalities = (table[row] for table in self._constraints())
         if len(residuals) and not columns["failed"][row]:
             residuals = residuals.reshape(columns["residual_shape"] or -1)
             return Outcome(residuals=residuals, inequalities=inequalities, equalities=equalities)
         if len(inequalities) or len(equalities):
             return Outcome(value, inequalities=inequalities, equalities=equalities)
-        return value
+        return cast("float | Floats", value)
 
     def to_pandas(self, *, residuals: bool = False) -> DataFrame:
         """A table indexed by `number`. `residuals` adds a column for each of them.
@@ -184,17 +201,12 @@ class Evaluations:
             import pandas as pd
 
         columns = self._whole()
-        points = columns["points"]
-        if self._decoder and self.names:
-            frame = pd.DataFrame(list(_Points(points, self._decoder)), columns=list(self.names))
-        elif self._decoder:
-            labels = [label for label, _ in entries(self._decoder(np.zeros(self.dimension)))]
-            frame = pd.DataFrame(points, columns=labels, copy=True)
-        else:
-            frame = pd.DataFrame(points, copy=True).add_prefix("x")
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "the log lacks")
-            rest = {"fun": self.fun, "failed": self.failed, "failure": self.failure}
+            rest: dict[str, Any] = {"fun": self.fun}
+            if self.fun.ndim == 2:
+                rest = {f"fun{k}": column for k, column in enumerate(self.fun.T)}
+            rest |= {"failed": self.failed, "failure": self.failure}
             kinds = ("constraint", "inequality", "equality")
             tables = dict(zip(kinds, self._constraints(), strict=True))
             if columns["constraints"].shape[1]:
@@ -205,6 +217,5 @@ class Evaluations:
             rest |= {f"{kind}{k}": column for k, column in enumerate(table.T)}
         seed = ["seed"] if columns["seed"].any() else []
         rest |= {name: columns[name] for name in ("generation", *seed, "start", "end", "worker")}
-        rest = {name + "_" * (name in frame.columns): column for name, column in rest.items()}
-        frame = pd.concat([frame, pd.DataFrame(rest)], axis=1)
+        frame = table_of(columns["points"], self._decoder, rest)
         return frame.set_axis(pd.Index(columns["number"], name="number"))

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple, cast
 
 from numpy.typing import DTypeLike
 
@@ -12,6 +12,7 @@ from ._arguments import Spread, Start, clean_problem, clean_timeout
 from ._convert import flag, reject
 from ._distribution import Adapter
 from ._evaluation import Evaluation, clean_catch, name_the_point
+from ._front import Front, make_front
 from ._known import as_pair
 from ._methods import Method
 from ._native import as_native
@@ -19,6 +20,14 @@ from ._outcome import Residuals, as_residual_rows
 from ._progress import progress_bar
 from ._result import Result, make_result
 from ._workers import clean_workers, drive, hire
+
+SEVERAL = 0
+
+
+class _Objectives(NamedTuple):
+    """The function of `pareto`."""
+
+    fun: Any
 
 
 def minimize(
@@ -123,6 +132,8 @@ def minimize(
     args = args if isinstance(args, tuple) else (args,)
     vectorized, progress = flag("vectorized", vectorized), flag("progress", progress)
     workers = clean_workers(workers)
+    several = isinstance(fun, _Objectives)
+    fun = fun.fun if several else fun
     native = as_native(fun)
     if native and args:
         reject("args", args, "empty for a native objective: use a LowLevelCallable's user_data")
@@ -159,6 +170,7 @@ def minimize(
         checkpoint_interval=checkpoint_interval,
         verify=verify,
         asynchronous=asynchronous,
+        objectives=SEVERAL if several else 1,
     )
     # A native objective takes typed variables as numbers.
     decoder = None if native else problem.decoder
@@ -171,13 +183,16 @@ def minimize(
         bool(pass_seed),
         clean_timeout(timeout),
         clean_catch(catch),
+        several,
     )
     all_native = native and evaluation.plain and isinstance(workers, int)
     if all_native:
         problem.options["workers"] = workers
     minimizer = _core.Minimizer(problem.start, problem.options)
 
-    def result() -> Result:
+    def result() -> Any:
+        if several:
+            return make_front(minimizer.front(), problem.decoder)
         return make_result(minimizer.result(), problem.decoder)
 
     def call_back() -> bool:
@@ -198,7 +213,7 @@ def minimize(
             if native and all_native:
                 minimizer.run_native(native, hook, show)
             else:
-                portable_state = not isinstance(problem.start, Adapter)
+                portable_state = not (several or isinstance(problem.start, Adapter))
                 drive(
                     minimizer,
                     evaluation,
@@ -212,7 +227,7 @@ def minimize(
         name_the_point(error)
         vars(error)["partial_result"] = result()
         raise
-    return result()
+    return cast(Result, result())
 
 
 def maximize(fun: Any, x0: Start, sigma0: Spread = None, **options: Any) -> Result:
@@ -246,3 +261,20 @@ def least_squares(fun: Any, x0: Start, sigma0: Spread = None, **options: Any) ->
         points, rows = as_pair(options["known"])
         options["known"] = points, as_residual_rows(rows)
     return minimize(fun if native else Residuals(fun), x0, sigma0, **options)
+
+
+def pareto(fun: Any, x0: Start, sigma0: Spread = None, **options: Any) -> Front:
+    """Finds the trade-offs between 2 to 4 objectives, which need no common scale.
+
+    `fun` gives their values, or an `Outcome` that has them. It takes the arguments of `minimize`,
+    but for `target`, `tol`, `restarts`, `noisy` and `pass_seed`, and it needs `max_evals` or
+    `max_time`. `maximize` may be a flag for each objective. `callback` gets the `Front` so far.
+
+    >>> front = pareto(lambda x: (x @ x, (x - 1) @ (x - 1)), [3.0, 2.0], max_evals=200, seed=1)
+    >>> front.fun[[0, -1]].round(1)
+    array([[0., 2.],
+           [2., 0.]])
+    """
+    if as_native(fun) or not callable(fun):
+        reject("fun", fun, "a Python function that gives several values", TypeError)
+    return cast(Front, minimize(_Objectives(fun), x0, sigma0, **options))

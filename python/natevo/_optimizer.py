@@ -1,7 +1,7 @@
 """The interfaces for a caller who runs the loop: ask and tell, or suggest and observe."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -12,12 +12,15 @@ from ._arguments import Spread, Start, clean_path, clean_problem, clean_start
 from ._constraints import Constraints, listed
 from ._convert import Floats, array, whole
 from ._distribution import Adapter
+from ._front import Front, make_front
 from ._known import clean_known, clean_point
 from ._layout import Layout
 from ._methods import Method
 from ._result import Result, make_result
 from ._trial import Trial
 from ._variables import Decoder, Variable
+
+MOST_OBJECTIVES = 4
 
 
 class Optimizer(_core.Optimizer):
@@ -43,7 +46,7 @@ class Optimizer(_core.Optimizer):
     values come with the objective's, give their numbers as `inequalities` and `equalities` and pass
     the values to `tell`. With `max_evals`, `stop` is set when the next whole generation would not
     fit. Ask and tell go on working after that. `pass_seed` says that the objective takes
-    `trial.seed`.
+    `trial.seed`. With 2 to 4 `objectives` it searches as `pareto` does, and the answer is `front`.
     """
 
     _decoder: Decoder | None
@@ -56,7 +59,8 @@ class Optimizer(_core.Optimizer):
         sigma0: Spread = None,
         *,
         method: str | Method = "auto",
-        maximize: bool = False,
+        maximize: bool | Sequence[bool] = False,
+        objectives: int = 1,
         bounds: Any = None,
         constraints: Any = (),
         inequalities: int = 0,
@@ -83,6 +87,7 @@ class Optimizer(_core.Optimizer):
             sigma0=sigma0,
             method=method,
             maximize=maximize,
+            objectives=whole("objectives", objectives, 1, MOST_OBJECTIVES),
             bounds=bounds,
             constraint_tolerance=constraint_tolerance,
             known=known,
@@ -116,7 +121,16 @@ class Optimizer(_core.Optimizer):
     @property
     def result(self) -> Result:
         """The best point so far, and how the run stands."""
+        if self._has_front:
+            raise AttributeError("with several objectives there is no best point: use front")
         return make_result(self._result(), self._decoder)
+
+    @property
+    def front(self) -> Front:
+        """With several objectives: the front so far, and how the run stands."""
+        if not self._has_front:
+            raise AttributeError("with one objective there is no front: use result")
+        return make_front(self._front(), self._decoder)
 
     @property
     def mean(self) -> Any:

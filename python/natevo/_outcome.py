@@ -24,7 +24,8 @@ class Outcome:
     A point is feasible where `inequalities` are >= 0 and `equalities` are 0. The value of
     `residuals` is their sum of squares. The first outcome of a run fixes the sizes. A number that
     is not finite marks a failed evaluation, and a plain NaN may stand for a whole outcome.
-    For a vectorised objective or `tell`, each part has a row for each point.
+    For `pareto`, `value` has the values of all objectives. For a vectorised objective or `tell`,
+    each part has a row for each point.
     """
 
     __slots__ = ("equalities", "inequalities", "residuals", "value")

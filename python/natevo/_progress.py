@@ -29,6 +29,8 @@ def progress_bar(
     def show() -> None:
         evaluations, best, violation, failed = minimizer.progress()
         text = "no finite value yet" if math.isnan(best) else f"best={best:.6g}"
+        if options.get("objectives", 1) != 1:
+            text = "front"
         if "constraints" in options or violation > 0:
             text += f", violation={violation:.2g}"
         if failed:

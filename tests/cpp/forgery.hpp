@@ -107,6 +107,19 @@ inline void alter(Record& record, std::size_t alteration, std::size_t element) {
   record.payload.replace(element % record.count() * size, size, values[record.type % 4]);
 }
 
+inline void advance_front(natevo::Optimizer& optimizer, int generations) {
+  for (int generation = 0; generation < generations; ++generation) {
+    const natevo::Matrix points = optimizer.ask();
+    std::vector<natevo::Outcome> outcomes(points.rows);
+    for (std::size_t i = 0; i < points.rows; ++i) {
+      outcomes[i].values = {sphere(points[i]), -points[i][0]};
+      outcomes[i].values.resize(std::max<std::size_t>(optimizer.objective_count(), 2));
+    }
+    optimizer.tell(outcomes);
+  }
+  optimizer.front();
+}
+
 /// Small checkpoints, without their checksums, that between them hold every kind of record.
 inline std::vector<std::string> sample_bodies() {
   std::vector<std::string> bodies;
@@ -151,6 +164,11 @@ inline std::vector<std::string> sample_bodies() {
   });
   keep(fit.optimizer());
 
+  natevo::Optimizer front({3, 3}, {.objectives = 2, .max_evals = 99, .seed = 1});
+  advance_front(front, 4);
+  front.ask();
+  keep(front);
+
   // Format 1 reaches the same code through its upgrade.
   for (const char* name : {"typed", "noisy-trial", "opening-line"}) {
     const std::string bytes = read(std::filesystem::path(NATEVO_FIXTURES) / "version-1" /
@@ -177,7 +195,11 @@ inline bool load_and_run(std::string_view body) {
   try {
     optimizer->result();
     optimizer->deviations();
-    if (optimizer->residuals().empty()) advance(*optimizer, sphere, 3);
+    if (optimizer->has_front()) {
+      advance_front(*optimizer, 3);
+    } else if (optimizer->residuals().empty()) {
+      advance(*optimizer, sphere, 3);
+    }
     optimizer->ask();
     optimizer->result();
   } catch (const std::invalid_argument&) {

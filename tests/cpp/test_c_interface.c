@@ -231,6 +231,42 @@ static void test_trials(void) {
   natevo_destroy(optimizer);
 }
 
+static void test_front(void) {
+  static double points[MOST_ROWS * DIMENSION];
+  static double values[MOST_ROWS * 2];
+  const bool flags[2] = {false, true};
+  const natevo_options options = {.size = sizeof options,
+                                  .max_evals = 300,
+                                  .has_seed = true,
+                                  .objectives = 2,
+                                  .maximize_each = flags};
+  natevo_optimizer* optimizer = NULL;
+  CHECK_OK(natevo_create(x0, DIMENSION, &options, &optimizer));
+  while (!natevo_stop(optimizer)) {
+    const size_t rows = natevo_popsize(optimizer);
+    CHECK_OK(natevo_ask(optimizer, 0, rows, points));
+    for (size_t i = 0; i < rows; ++i) {
+      values[2 * i] = sphere(points + i * DIMENSION);
+      values[2 * i + 1] = -pow(points[i * DIMENSION] - 2, 2);
+    }
+    CHECK_ERROR(NATEVO_BAD_ARGUMENT, "objectives", natevo_tell(optimizer, values, rows));
+    CHECK_OK(natevo_tell(optimizer, values, 2 * rows));
+  }
+  size_t count = 0;
+  CHECK_OK(natevo_front(optimizer, &count, MOST_ROWS, points, values));
+  CHECK(count > 20 && values[0] < 0.01 && values[2 * count - 1] > -0.01);
+  CHECK(values[0] == sphere(points));
+
+  int64_t id = 0;
+  const double best[2] = {-1, 1};
+  const natevo_outcome outcome = {.residuals = best, .residual_count = 2};
+  CHECK_OK(natevo_suggest(optimizer, &id, points, NULL));
+  CHECK_OK(natevo_observe(optimizer, id, &outcome, NULL));
+  CHECK_OK(natevo_front(optimizer, &count, 0, NULL, NULL));
+  CHECK(count == 1);
+  natevo_destroy(optimizer);
+}
+
 /* A program that was built against the first header has shorter structs. */
 static void test_earlier_structs(void) {
   const natevo_options options = {.size = offsetof(natevo_options, seed) + sizeof(uint64_t),
@@ -251,6 +287,7 @@ int main(void) {
   test_checkpoints();
   test_outcomes();
   test_trials();
+  test_front();
   test_earlier_structs();
   test_misuse();
   printf("%d checks, %d failed\n", checks, failures);

@@ -31,6 +31,8 @@ struct Evaluations {
 
   MatrixView x;
   std::span<const double> fun;
+  /// With several objectives, a column for each; `fun` is then their mean, as values to minimise.
+  MatrixView values;
   /// The most by which a point breaks a constraint.
   std::span<const double> violation;
   /// Those of Options::constraints, then the outcome's inequalities, then its equalities.

@@ -71,6 +71,9 @@ typedef struct natevo_options {
   const double* linear_high;
   size_t linear_count;
   double tol;
+  /** With 2 to 4 the answer is a front. `maximize_each` has a flag for each, or is NULL. */
+  size_t objectives;
+  const bool* maximize_each;
 } natevo_options;
 
 /** The fields of natevo::Summary (result.hpp). */
@@ -92,7 +95,8 @@ typedef struct natevo_summary {
 } natevo_summary;
 
 /** All that one simulation gives: natevo::Outcome (outcome.hpp). `value` counts only without
- * residuals. A point is feasible where the inequalities are >= 0 and the equalities are 0. */
+ * residuals. A point is feasible where the inequalities are >= 0 and the equalities are 0.
+ * With several objectives, `residuals` holds their values. */
 typedef struct natevo_outcome {
   double value;
   const double* residuals;
@@ -117,7 +121,8 @@ size_t natevo_popsize(const natevo_optimizer* optimizer);
 
 /** Writes `count` rows of the current generation, from row `first`: count * dimension numbers. */
 natevo_error natevo_ask(natevo_optimizer* optimizer, size_t first, size_t count, double* points);
-/** Takes a value for each row of the generation. NaN or +inf marks a failed evaluation. */
+/** Takes a value for each row of the generation. NaN or +inf marks a failed evaluation. With
+ * several objectives, the values of each row follow one another, and `count` counts all. */
 natevo_error natevo_tell(natevo_optimizer* optimizer, const double* values, size_t count);
 /** The same with residuals or constraints. The first outcome fixes how many there are. */
 natevo_error natevo_tell_outcomes(natevo_optimizer* optimizer, const natevo_outcome* outcomes,
@@ -151,6 +156,10 @@ natevo_error natevo_result(natevo_optimizer* optimizer, natevo_summary* summary,
 natevo_error natevo_residuals(const natevo_optimizer* optimizer, double* residuals, size_t count);
 /** The dimension * dimension covariance of a confirmed least-squares fit, or NaNs. */
 natevo_error natevo_covariance(const natevo_optimizer* optimizer, double* covariance);
+/** For several objectives: sets `count` to the number of points in the front, and writes up to
+ * `capacity` of them and their values. `points` and `values` may each be NULL. */
+natevo_error natevo_front(const natevo_optimizer* optimizer, size_t* count, size_t capacity,
+                          double* points, double* values);
 
 /** Replaces the file atomically. C++ and Python use the same format. Paths are in UTF-8. */
 natevo_error natevo_save(const natevo_optimizer* optimizer, const char* path);

@@ -7,3 +7,4 @@
 #include "natevo/kernels.hpp"       // IWYU pragma: export
 #include "natevo/minimize.hpp"      // IWYU pragma: export
 #include "natevo/optimizer.hpp"     // IWYU pragma: export
+#include "natevo/pareto.hpp"        // IWYU pragma: export

@@ -120,6 +120,11 @@ class Optimizer {
   /// Why the run should end, if it should. Ask and tell go on working all the same.
   std::optional<Status> stop() const;
   Result result() const;
+  /// With several objectives the answer is the front, and result() has no point.
+  bool has_front() const;
+  Front front() const;
+  /// 0 for Options::several, until an outcome has shown it.
+  std::size_t objective_count() const;
   std::vector<double> mean() const;
   /// The standard deviation of each variable, before bounds fold the distribution.
   std::vector<double> deviations() const;

@@ -64,6 +64,9 @@ struct Known {
 enum class Dtype : std::uint8_t { float64, float32 };
 
 struct Options {
+  /// For `objectives`: as many as the first outcome has.
+  static constexpr int several = 0;
+
   Method method{};
   /// The first standard deviation. Left out, it is a quarter of the range of a bounded variable,
   /// else half the size of its start, else 1.
@@ -75,6 +78,10 @@ struct Options {
   /// millionth of the constraint's size if that is less.
   std::optional<double> constraint_tolerance{};
   bool maximize = false;
+  /// With 2 to 4, or `several`, outcomes have `values` and the answer is a Front. pareto sets it.
+  int objectives = 1;
+  /// In place of `maximize`, a flag for each of several objectives.
+  std::vector<bool> maximize_each{};
   /// The objective gives different values for the same point.
   bool noisy = false;
   /// The objective draws its random numbers from a seed that it is given, and that a generation

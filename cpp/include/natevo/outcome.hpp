@@ -18,6 +18,8 @@ struct Outcome {
   std::vector<double> equalities{};
   /// If the residuals are an array with other than one axis, its extents. The result repeats them.
   std::vector<std::size_t> residual_shape{};
+  /// Those of several objectives, in place of `value`.
+  std::vector<double> values{};
 };
 
 }  // namespace natevo

@@ -86,4 +86,13 @@ struct Result : Summary {
   std::vector<double> standard_errors() const;
 };
 
+/// The answer for several objectives: the feasible points that no other evaluation dominates.
+struct Front {
+  /// A row for each point, from the best of the first objective to its worst.
+  Matrix x, fun;
+  /// Its `fun` is NaN. `success` says that there is a point, and that the run was not cut short.
+  Summary summary;
+  Evaluations evaluations;
+};
+
 }  // namespace natevo

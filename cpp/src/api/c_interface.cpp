@@ -84,21 +84,24 @@ std::vector<Constraint> linear_constraints(const natevo_options& from, std::size
   return constraints;
 }
 
-Outcome convert(const natevo_outcome& from) {
+Outcome convert(const natevo_outcome& from, const Optimizer& search) {
   const auto numbers = [](const double* data, std::size_t count, std::string_view name) {
     detail::require(count <= std::size_t{detail::most_residuals}, name, count, "fewer");
     return count == 0 ? std::vector<double>() : std::vector(given(data, name), data + count);
   };
-  return {.value = from.residual_count == 0 ? std::optional(from.value) : std::nullopt,
-          .residuals = numbers(from.residuals, from.residual_count, "residuals"),
-          .inequalities = numbers(from.inequalities, from.inequality_count, "inequalities"),
-          .equalities = numbers(from.equalities, from.equality_count, "equalities")};
+  Outcome outcome{.value = from.residual_count == 0 ? std::optional(from.value) : std::nullopt,
+                  .residuals = numbers(from.residuals, from.residual_count, "residuals"),
+                  .inequalities = numbers(from.inequalities, from.inequality_count, "inequalities"),
+                  .equalities = numbers(from.equalities, from.equality_count, "equalities")};
+  if (search.has_front()) outcome.values.swap(outcome.residuals);
+  return outcome;
 }
 
-std::vector<Outcome> convert(const natevo_outcome* outcomes, std::size_t count) {
+std::vector<Outcome> convert(const natevo_outcome* outcomes, std::size_t count,
+                             const Optimizer& search) {
   std::vector<Outcome> converted;
   for (const natevo_outcome& outcome : std::span(given(outcomes, "outcomes"), count))
-    converted.push_back(convert(outcome));
+    converted.push_back(convert(outcome, search));
   return converted;
 }
 
@@ -122,6 +125,13 @@ Options convert(const natevo_options& theirs, std::size_t dimension) {
   if (from.has_restarts) to.restarts = from.restarts;
   if (from.tol != 0) to.tol = from.tol;
   if (from.has_seed) to.seed = from.seed;
+  if (from.objectives != 0) {
+    detail::require(from.objectives <= std::size_t{detail::most_objectives}, "options.objectives",
+                    from.objectives, detail::text("at most ", detail::most_objectives));
+    to.objectives = static_cast<int>(from.objectives);
+  }
+  if (from.maximize_each != nullptr)
+    to.maximize_each.assign(from.maximize_each, from.maximize_each + to.objectives);
   if (from.threads != 0) to.threads = from.threads;
   return to;
 }
@@ -186,8 +196,19 @@ natevo_error natevo_ask(natevo_optimizer* optimizer, size_t first, size_t count,
 }
 
 natevo_error natevo_tell(natevo_optimizer* optimizer, const double* values, size_t count) {
-  return guarded(
-      [&] { given(optimizer, "optimizer")->search.tell({given(values, "values"), count}); });
+  return guarded([&] {
+    Optimizer& search = given(optimizer, "optimizer")->search;
+    const std::span numbers(given(values, "values"), count);
+    if (!search.has_front()) return search.tell(numbers);
+    std::vector<Outcome> outcomes(search.popsize());
+    const std::size_t k =
+        search.objective_count() > 0 ? search.objective_count() : count / outcomes.size();
+    detail::require(count == outcomes.size() * k, "count", count,
+                    "the population size times the number of objectives");
+    for (std::size_t row = 0; row < outcomes.size(); ++row)
+      outcomes[row].values.assign(values + row * k, values + (row + 1) * k);
+    search.tell(outcomes);
+  });
 }
 
 natevo_error natevo_tell_outcomes(natevo_optimizer* optimizer, const natevo_outcome* outcomes,
@@ -195,7 +216,7 @@ natevo_error natevo_tell_outcomes(natevo_optimizer* optimizer, const natevo_outc
   return guarded([&] {
     Optimizer& search = given(optimizer, "optimizer")->search;
     detail::require(count == search.popsize(), "count", count, "the population size");
-    search.tell(convert(outcomes, count));
+    search.tell(convert(outcomes, count, search));
   });
 }
 
@@ -214,7 +235,7 @@ natevo_error natevo_observe(natevo_optimizer* optimizer, int64_t id, const natev
                             const double* x) {
   return guarded([&] {
     Optimizer& search = given(optimizer, "optimizer")->search;
-    search.observe(id, convert(*given(outcome, "outcome")),
+    search.observe(id, convert(*given(outcome, "outcome"), search),
                    {.x = {x, x == nullptr ? 0 : search.dimension()}});
   });
 }
@@ -240,7 +261,7 @@ natevo_error natevo_add(natevo_optimizer* optimizer, const double* points,
   return guarded([&] {
     Optimizer& search = given(optimizer, "optimizer")->search;
     detail::check_size("points", count, search.dimension());
-    Known known{Matrix(count, search.dimension()), convert(outcomes, count)};
+    Known known{Matrix(count, search.dimension()), convert(outcomes, count, search)};
     std::copy_n(given(points, "points"), known.points.data.size(), known.points.data.begin());
     search.add(known);
   });
@@ -280,6 +301,17 @@ natevo_error natevo_covariance(const natevo_optimizer* optimizer, double* covari
     const Optimizer& search = given(optimizer, "optimizer")->search;
     copy_out(search.covariance().data, given(covariance, "covariance"),
              search.dimension() * search.dimension());
+  });
+}
+
+natevo_error natevo_front(const natevo_optimizer* optimizer, size_t* count, size_t capacity,
+                          double* points, double* values) {
+  return guarded([&] {
+    const Front front = given(optimizer, "optimizer")->search.front();
+    *given(count, "count") = front.x.rows;
+    const std::size_t rows = std::min(front.x.rows, capacity);
+    if (points != nullptr) std::copy_n(front.x.data.begin(), rows * front.x.columns, points);
+    if (values != nullptr) std::copy_n(front.fun.data.begin(), rows * front.fun.columns, values);
   });
 }
 

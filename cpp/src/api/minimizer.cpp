@@ -12,6 +12,7 @@
 #include "api/verification.hpp"
 #include "checkpoint/records.hpp"
 #include "natevo/minimize.hpp"
+#include "pareto/pareto_run.hpp"
 #include "platform/files.hpp"
 #include "platform/paths.hpp"
 #include "platform/threads.hpp"
@@ -49,13 +50,16 @@ std::unique_ptr<detail::Run> start_or_resume(const Start& x0, const Options& opt
   if (!options.checkpoint.empty())
     problem.options.checkpoint = std::filesystem::absolute(options.checkpoint);
   if (options.checkpoint.empty() || !std::filesystem::exists(options.checkpoint)) {
-    return std::make_unique<detail::Run>(std::move(problem));
+    return detail::make_run(std::move(problem));
   }
   const std::string bytes = detail::read_file(options.checkpoint, detail::checkpoint_signature);
   digest = detail::CheckpointKeeper::digest_of(bytes);
-  return detail::loading_checkpoint(
-      detail::to_utf8(options.checkpoint), "; to start afresh, delete it or choose another path",
-      [&] { return detail::resume(bytes, std::move(problem), options.seed.has_value()); });
+  return detail::loading_checkpoint(detail::to_utf8(options.checkpoint),
+                                    "; to start afresh, delete it or choose another path", [&] {
+                                      return detail::resume(bytes, std::move(problem),
+                                                            options.seed.has_value(),
+                                                            detail::make_run);
+                                    });
 }
 
 /// Asks for the seed only if the function takes one.

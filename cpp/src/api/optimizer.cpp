@@ -6,9 +6,9 @@
 #include "api/checks.hpp"
 #include "api/rows.hpp"
 #include "checkpoint/records.hpp"
+#include "pareto/pareto_run.hpp"
 #include "platform/files.hpp"
 #include "platform/paths.hpp"
-#include "run/report.hpp"
 #include "run/saving.hpp"
 
 namespace natevo {
@@ -19,7 +19,7 @@ using detail::Index;
 template <class Out>
 void ask_rows(detail::Run& run, std::size_t first, std::span<Out> out) {
   const Index count =
-      detail::checked_rows(first, out.size(), run.problem().x0.size(), run.sampler().popsize());
+      detail::checked_rows(first, out.size(), run.problem().x0.size(), run.popsize());
   run.ask(static_cast<Index>(first), count, out.data());
 }
 
@@ -34,7 +34,7 @@ template <class Out>
 bool write_best(const detail::Run& run, std::span<Out> out) {
   one_point(run, out);
   const std::scoped_lock guard(run.guard());
-  if (!run.answer().leader().quality.exists()) return false;
+  if (!run.answer().leader().quality.exists() || run.problem().has_front()) return false;
   run.answer().point(run.planner().search(), out.data());
   return true;
 }
@@ -42,7 +42,7 @@ bool write_best(const detail::Run& run, std::span<Out> out) {
 template <class Value>
 void tell_rows(detail::Run& run, std::span<const Value> values, MatrixView constraints) {
   const std::vector<Constraint>& declared = run.problem().options.constraints;
-  const auto rows = static_cast<std::size_t>(run.sampler().popsize());
+  const auto rows = static_cast<std::size_t>(run.popsize());
   if (!run.ledger().asked())
     throw std::logic_error(
         "tell needs an ask before it: each generation is asked for, then told once");
@@ -72,7 +72,7 @@ void tell_rows(detail::Run& run, std::span<const Value> values, MatrixView const
 }  // namespace
 
 Optimizer::Optimizer(const Start& x0, const Options& options)
-    : run_(std::make_unique<detail::Run>(detail::Problem(x0, options))) {
+    : run_(detail::make_run(detail::Problem(x0, options))) {
   add(options.known);
 }
 Optimizer::Optimizer(std::unique_ptr<detail::Run> run) : run_(std::move(run)) {}
@@ -81,7 +81,7 @@ Optimizer& Optimizer::operator=(Optimizer&& other) noexcept = default;
 Optimizer::~Optimizer() = default;
 
 std::size_t Optimizer::dimension() const { return run_->problem().x0.size(); }
-std::size_t Optimizer::popsize() const { return run_->sampler().popsize(); }
+std::size_t Optimizer::popsize() const { return run_->popsize(); }
 std::size_t Optimizer::equality_count() const {
   return std::ranges::count_if(run_->problem().options.constraints,
                                [](const Constraint& each) { return each.low == each.high; });
@@ -154,12 +154,14 @@ std::vector<double> Optimizer::mean() const {
 }
 
 std::vector<double> Optimizer::deviations() const { return run_->sampler().deviations(); }
-std::vector<double> Optimizer::residuals() const { return run_->answer().residuals(); }
+std::vector<double> Optimizer::residuals() const {
+  return has_front() ? std::vector<double>() : run_->answer().residuals();
+}
 std::vector<std::size_t> Optimizer::residual_shape() const {
   const std::vector<Index>& shape = run_->problem().outputs.residual_shape();
   return {shape.begin(), shape.end()};
 }
-Summary Optimizer::summary() const { return detail::summarize(*run_); }
+Summary Optimizer::summary() const { return run_->summary(); }
 Evaluations Optimizer::evaluations() const { return run_->log().view(); }
 History Optimizer::history() const { return run_->history(); }
 bool Optimizer::best(std::span<double> out) const { return write_best(*run_, out); }
@@ -179,14 +181,15 @@ void Optimizer::save(const std::filesystem::path& path) const {
 }
 
 Optimizer Optimizer::deserialize(std::string_view bytes, const Distribution* family) {
-  return Optimizer(detail::loading_checkpoint("the checkpoint", "",
-                                              [&] { return detail::deserialize(bytes, family); }));
+  return Optimizer(detail::loading_checkpoint(
+      "the checkpoint", "", [&] { return detail::deserialize(bytes, family, detail::make_run); }));
 }
 
 Optimizer Optimizer::load(const std::filesystem::path& path, const Distribution* family) {
   const std::string bytes = detail::read_file(path, detail::checkpoint_signature);
-  return Optimizer(detail::loading_checkpoint(detail::to_utf8(path), "",
-                                              [&] { return detail::deserialize(bytes, family); }));
+  return Optimizer(detail::loading_checkpoint(detail::to_utf8(path), "", [&] {
+    return detail::deserialize(bytes, family, detail::make_run);
+  }));
 }
 
 void check_population_size(std::size_t rows, std::size_t columns, std::size_t element_size) {

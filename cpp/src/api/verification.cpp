@@ -46,6 +46,10 @@ Verification::Verification(const Run& run) : problem_(run.problem()) {
       problem_.options.constraint_tolerance.value_or(Outputs::loosest_tolerance);
   comparisons_ = {{quality.value, most_deviations * deviation}, {quality.violation, tolerance}};
   for (const double value : witness.constraints) comparisons_.push_back({value, tolerance});
+  if (problem_.has_front()) {
+    // Their mean would hide a change in the smallest.
+    for (const double value : run.answer().residuals()) comparisons_.push_back({value, 0});
+  }
   const std::vector<double> medians = run.history().median;
   if (!medians.empty() && std::isfinite(medians[0]))
     descent_ = std::abs(problem_.sign() * medians[0] - quality.value);
@@ -57,13 +61,15 @@ void Verification::record(const Outcome& given, std::span<const double> declared
   ++evaluations_;
   Outcomes outcome(problem_);
   outcome.reset(1);
-  if (outcome.record(0, {value_of(given), constraints})) {
+  if (outcome.record(0, {problem_.outputs.value_of(given), constraints})) {
     ++failures_;
     return;
   }
   const Quality quality = outcome.quality(0);
   std::vector<double> numbers{quality.value, quality.violation};
   numbers.insert(numbers.end(), constraints.begin(), constraints.end());
+  numbers.insert(numbers.end(), given.values.begin(), given.values.end());
+  numbers.resize(comparisons_.size());
   for (std::size_t k = 0; k < comparisons_.size(); ++k) {
     Comparison& each = comparisons_[k];
     each.low = std::min(each.low, numbers[k]);
@@ -90,6 +96,9 @@ bool Verification::passed() const {
     const double sign = k == 0 ? problem_.sign() : 1;
     std::string name = k == 0 ? "the objective" : "the violation";
     if (k > 1) name = text("constraint ", k - 2);
+    if (const Index first = 2 + problem_.outputs.constraint_count(); k >= first)
+      name = text("objective ", k - first);
+    if (k == 0 && problem_.has_front()) name = "the mean of the objectives";
     change = text("at its best point ", name, " was ", sign * differing->saved, " and is now ",
                   sign * differing->low);
   }

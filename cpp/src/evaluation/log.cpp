@@ -22,8 +22,10 @@ Outcome Evaluations::outcome(std::size_t row) const {
   const std::span<const double> own = constraints[row].last(inequality_count + equality_count);
   Outcome found{.inequalities = copy(own.first(inequality_count)),
                 .equalities = copy(own.last(equality_count))};
-  if (residuals.columns == 0 || failed[row] != 0) {
-    found.value = fun[row];
+  if (values.columns > 0 && failed[row] == 0) {
+    found.values = copy(values[row]);
+  } else if (residuals.columns == 0 || failed[row] != 0) {
+    found.value = values.columns > 0 ? std::nan("") : fun[row];
   } else {
     found.residuals = copy(residuals[row]);
     found.residual_shape = residual_shape;
@@ -81,7 +83,7 @@ bool EvaluationLog::make_room(std::size_t letters) {
     ready = ready && std::ssize(column) == rows * width && has_room(column, width);
   });
   const Index most_rows = (limit() - std::ssize(table_->failure_text)) / row_bytes;
-  if (rows >= most_rows && residual_count() > 0) {
+  if (rows >= most_rows && residual_count() > 0 && !recipe_.problem.has_front()) {
     residuals_dropped_ = true;
     return make_room(letters);
   }
@@ -153,6 +155,10 @@ Evaluations EvaluationLog::view() const {
     found.equality_count = outputs.equality_count();
   }
   found.residuals = matrix(table.residuals, residual_count());
+  if (recipe_.problem.has_front()) {
+    found.values = found.residuals;
+    found.residuals.columns = 0;
+  }
   found.residual_shape.assign(outputs.residual_shape().begin(), outputs.residual_shape().end());
   found.failed = table.failed;
   found.feasible = table.feasible;

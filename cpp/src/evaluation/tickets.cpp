@@ -44,11 +44,11 @@ void visit_rows(StateVisitor& visitor, const char* name, std::vector<Ticket>& ti
 
 void Ticket::take_outcome(Problem& problem, const Outcome& outcome,
                           std::span<const double> declared) {
-  value = value_of(outcome);
+  value = problem.outputs.value_of(outcome);
   if (problem.constrained()) constraints = problem.all_constraints(x, declared, outcome);
   problem.outputs.note_sizes(constraints);
-  if (std::ssize(outcome.residuals) == problem.outputs.residual_count())
-    residuals = outcome.residuals;
+  if (std::ssize(columns_of(outcome)) == problem.outputs.residual_count())
+    residuals = columns_of(outcome);
 }
 
 void visit_tickets(StateVisitor& visitor, const char* name, std::vector<Ticket>& tickets,

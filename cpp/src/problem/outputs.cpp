@@ -33,15 +33,26 @@ void expect_size(std::string_view name, Index size, std::optional<Index> earlier
 
 }  // namespace
 
-double value_of(const Outcome& outcome) {
+double Outputs::value_of(const Outcome& outcome) const {
+  const Index count = std::min(std::ssize(outcome.values), most_objectives);
+  if (has_front_ && count < 2) return std::nan("");
+  double mean = 0;
+  for (Index i = 0; i < count; ++i)
+    mean += signs_[i] * outcome.values[i] / static_cast<double>(count);
+  if (count > 0) return mean;
   const std::vector<double>& r = outcome.residuals;
   return outcome.value ? *outcome.value : std::transform_reduce(r.begin(), r.end(), r.begin(), 0.0);
 }
 
 Outputs::Outputs(const Options& options)
-    : maximize_(options.maximize),
+    : maximize_(options.maximize && options.objectives == 1),
+      has_front_(options.objectives != 1),
       declared_(std::ssize(options.constraints)),
       given_tolerance_(options.constraint_tolerance) {
+  const std::vector<bool>& flags = options.maximize_each;
+  for (Index i = 0; i < most_objectives; ++i)
+    signs_[i] = !flags.empty() && flags[std::min(i, std::ssize(flags) - 1)] ? -1 : 1;
+  if (options.objectives > 1) residuals_ = options.objectives;
   for (const Constraint& constraint : options.constraints) {
     low_.push_back(constraint.low);
     high_.push_back(constraint.high);
@@ -71,8 +82,32 @@ void Outputs::note_sizes(std::span<const double> constraints) {
   if (grown) set_tolerances();
 }
 
+void Outputs::check_objectives(const Outcome& outcome) const {
+  const Index count = std::ssize(outcome.values);
+  if (!has_front_) {
+    if (count > 0)
+      reject("an outcome has several values, but the run has one objective; use pareto");
+    return;
+  }
+  if (!outcome.residuals.empty() || (outcome.value && count > 0))
+    reject("with several objectives, an outcome must have their values in place of any other");
+  // A failure needs no more than one number.
+  const Index given = outcome.value ? 1 : count;
+  if (given == 1 && !std::isfinite(outcome.value ? *outcome.value : outcome.values[0])) return;
+  if (count < 2 || count > most_objectives) {
+    reject("an evaluation gave ", given, given == 1 ? " value" : " values",
+           ", but a Pareto front takes 2 to ", most_objectives,
+           " objectives (NaN marks a failed evaluation)");
+  }
+  if (residuals_ && count != *residuals_ && value_of(outcome) < HUGE_VAL) {
+    reject("an evaluation gave ", count, " values, but the run has ", *residuals_,
+           " objectives, and that number must stay the same");
+  }
+}
+
 bool Outputs::admit(const Outcome& outcome) {
-  const Index residuals = std::ssize(outcome.residuals);
+  check_objectives(outcome);
+  const Index residuals = std::ssize(columns_of(outcome));
   const Index inequalities = std::ssize(outcome.inequalities);
   const Index equalities = std::ssize(outcome.equalities);
   if (outcome.value.has_value() == (residuals > 0))
@@ -137,6 +172,7 @@ void Outputs::visit(StateVisitor& visitor) {
                         inequalities_.has_value() == equalities_.has_value() &&
                         holds(std::span<const Index>(residual_shape_), residual_count()),
                     "outputs");
+  expect_consistent(!has_front_ || within(residuals_, most_objectives), "outputs");
   if (visitor.loading() && inequalities_) add_limits();
   visit_fixed(visitor, "constraint_sizes", sizes_);
   set_tolerances();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <vector>
@@ -12,9 +13,12 @@ namespace natevo::detail {
 
 constexpr Index most_constraints = 100'000;
 constexpr Index most_residuals = 10'000'000;
+constexpr Index most_objectives = 4;
 
-/// The sum of squares of the residuals, or else the value.
-double value_of(const Outcome& outcome);
+/// Its residuals, or the values of several objectives, which a run keeps in their place.
+inline const std::vector<double>& columns_of(const Outcome& outcome) {
+  return outcome.values.empty() ? outcome.residuals : outcome.values;
+}
 
 /// What an evaluation gives beside its value. Options::constraints are known from the start; the
 /// first outcome that has not failed adds its own constraints after them, and its residuals.
@@ -26,6 +30,12 @@ class Outputs {
   explicit Outputs(const Options& options);
 
   Index residual_count() const { return residuals_.value_or(0); }
+  /// For several objectives: their number, or 0 until it is known.
+  Index objective_count() const { return residual_count(); }
+  /// Turns the values of one of them into ones to minimise.
+  double sign(Index objective) const { return signs_[objective]; }
+  /// The value, the residuals' sum of squares, or the signed mean of several objectives.
+  double value_of(const Outcome& outcome) const;
   const std::vector<Index>& residual_shape() const { return residual_shape_; }
   /// Of all constraints.
   Index constraint_count() const { return std::ssize(low_); }
@@ -50,10 +60,12 @@ class Outputs {
   void visit(StateVisitor& visitor);
 
  private:
+  void check_objectives(const Outcome& outcome) const;
   void add_limits();
   void set_tolerances();
 
-  bool maximize_ = false;
+  bool maximize_ = false, has_front_ = false;
+  std::array<double, most_objectives> signs_{};
   Index declared_ = 0;
   std::optional<Index> residuals_, inequalities_, equalities_;
   std::vector<Index> residual_shape_;

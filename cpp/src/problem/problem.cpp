@@ -180,6 +180,36 @@ void check_coefficients(const Problem& problem) {
   }
 }
 
+void check_objectives(const Problem& problem) {
+  const Options& options = problem.options;
+  if (!problem.has_front()) {
+    if (!options.maximize_each.empty())
+      reject("maximize has several flags, but there is one objective");
+    return;
+  }
+  const Index flags = std::ssize(options.maximize_each);
+  require(flags <= most_objectives, "the length of maximize", flags,
+          text("at most ", most_objectives, ", the most objectives"));
+  require(options.objectives >= 0 && options.objectives <= most_objectives, "objectives",
+          options.objectives, text("from 1 to ", most_objectives));
+  require(flags <= 1 || options.objectives == Options::several || flags == options.objectives,
+          "the length of maximize", flags, text(options.objectives, ", the number of objectives"));
+  if (!options.max_evals && !options.max_time)
+    reject(
+        "a Pareto front can always be refined, so it needs a budget: give max_evals or max_time");
+  if (options.noisy)
+    reject(
+        "noisy is set, but a Pareto front needs exact values, since luck would dominate; fix the "
+        "objective's seed, or average repeats inside it");
+  for (const auto& [name, given] : {std::pair{"target", options.target.has_value()},
+                                    {"tol", options.tol.has_value()},
+                                    {"restarts", options.restarts.has_value()},
+                                    {"float32", problem.single_precision()},
+                                    {"a distribution", problem.distribution != nullptr}}) {
+    if (given) reject(name, " is for one objective, so it must be left out with several");
+  }
+}
+
 }  // namespace
 
 void check_settings(Method method) {
@@ -202,6 +232,13 @@ void check_settings(Method method) {
 Problem::Problem(const Start& start, const Options& given) : options(given), outputs(given) {
   options.noisy = options.noisy || options.pass_seed;
   options.known = {};
+  if (has_front()) {
+    if (options.maximize && options.maximize_each.empty()) options.maximize_each = {true};
+    options.maximize = false;
+    if (options.objectives == Options::several && options.maximize_each.size() > 1)
+      options.objectives = static_cast<int>(options.maximize_each.size());
+    outputs = Outputs(options);
+  }
   if (const auto* point = std::get_if<0>(&start.value)) {
     require(std::ssize(*point) <= most_variables, "the length of x0", point->size(),
             text("at most ", most_variables));
@@ -262,6 +299,7 @@ void Problem::check() const {
   check_variables(*this);
   check_options(options);
   check_coefficients(*this);
+  check_objectives(*this);
 }
 
 }  // namespace natevo::detail

@@ -37,6 +37,8 @@ struct Problem {
   double goal() const { return sign() * options.target.value_or(std::nan("")); }
   /// Options::tol, or 0. Less than one digit would not even ask the search to contract.
   double tol() const { return std::min(options.tol.value_or(0), 0.1); }
+  /// There are several objectives.
+  bool has_front() const { return options.objectives != 1; }
   bool constrained() const { return outputs.constraint_count() > 0; }
   bool has_linear_constraints() const;
   /// The values of the options' constraints, with the linear ones computed from x, and then the

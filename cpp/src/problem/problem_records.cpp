@@ -100,6 +100,20 @@ void visit_coefficients(StateVisitor& visitor, std::vector<Constraint>& constrai
   }
 }
 
+/// The number of several objectives is among the outputs, since it may not have been given.
+void visit_objectives(StateVisitor& visitor, Options& options) {
+  bool several = options.objectives != 1;
+  visitor("objectives", several);
+  if (!several) return;
+  const Outputs outputs(options);
+  std::vector<std::uint8_t> flags(most_objectives);
+  for (Index i = 0; i < most_objectives; ++i) flags[i] = outputs.sign(i) < 0 ? 1 : 0;
+  visit_fixed(visitor, "maximize_each", flags);
+  if (!visitor.loading()) return;
+  options.objectives = Options::several;
+  options.maximize_each.assign(flags.begin(), flags.end());
+}
+
 }  // namespace
 
 void visit_method(StateVisitor& visitor, const char* name, Method& method) {
@@ -141,6 +155,7 @@ void Problem::visit_identity(StateVisitor& visitor) {
   visit_coefficients(visitor, options.constraints);
   visit_optional(visitor, "constraint_tolerance", options.constraint_tolerance);
   visitor("maximize", options.maximize);
+  visit_objectives(visitor, options);
   visitor("pass_seed", options.pass_seed);
   visitor("noisy", options.noisy);
   visit_optional(visitor, "popsize", options.popsize);

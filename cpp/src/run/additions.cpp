@@ -15,7 +15,9 @@ void Additions::add(MatrixView points, std::span<const Outcome> outcomes, Matrix
     if (!run_.space_.holds(points[row])) continue;
     Ticket ticket{.id = std::ssize(waiting_), .x = {points[row].begin(), points[row].end()}};
     ticket.take_outcome(run_.problem_, outcomes[row], constraints[row]);
-    if (run_.offer(ticket).quality(0).exists()) waiting_.push_back(std::move(ticket));
+    // A front learns from the offer itself.
+    if (run_.offer(ticket).quality(0).exists() && !run_.problem_.has_front())
+      waiting_.push_back(std::move(ticket));
   }
   run_.planner_.resume_if_beaten();
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "run/report.hpp"
 #include "shared/snapshot.hpp"
 
 namespace natevo::detail {
@@ -41,21 +42,23 @@ Status Run::status() const {
   constexpr std::array by_verdict{Status::running,   Status::converged, Status::flat,
                                   Status::stagnated, Status::diverged,  Status::no_finite_value,
                                   Status::stagnated, Status::stagnated, Status::stagnated};
-  const Verdict verdict = planner_.verdict();
-  if (verdict != Verdict::none) return by_verdict.at(static_cast<std::size_t>(verdict));
+  if (const Verdict end = verdict(); end != Verdict::none)
+    return by_verdict.at(static_cast<std::size_t>(end));
   if (called_off_) return Status::callback;
   // Ask and tell can only spend whole generations.
-  if (budget_.left_for_search() < (driven_ ? 1 : sampler().popsize())) return Status::max_evals;
+  if (budget_.left_for_search() < (driven_ ? 1 : popsize())) return Status::max_evals;
   return budget_.search_time_is_up() ? Status::max_time : Status::running;
 }
 
+Summary Run::summary() const { return summarize(*this); }
+
 template <class Action>
-void Run::all_or_nothing(const Action& step) {
-  if (!problem_.distribution) return step();
+void Run::all_or_nothing(const Action& action) {
+  if (!problem_.distribution) return action();
   Snapshot before(*this);
   const Index popsize = sampler().popsize();
   try {
-    step();
+    action();
   } catch (...) {
     if (sampler().popsize() != popsize) planner_.start_afresh(popsize);
     before.give_to(*this);
@@ -83,7 +86,7 @@ void Run::tell(std::span<const Value> values, MatrixView constraints) {
   all_or_nothing([&] {
     drop_single_points();
     record_generation(values, constraints);
-    end_generation(planner_.finish_generation());
+    step();
   });
   budget_.check_time();
 }
@@ -99,7 +102,12 @@ void Run::fit_population() {
 }
 
 void Run::admit(const Outcome& outcome) {
-  if (problem_.outputs.admit(outcome)) planner_.widen();
+  if (problem_.outputs.admit(outcome)) widen();
+}
+
+void Run::recall_generation() {
+  if (ledger_.asked() && (ledger_.generation().recorded() == 0 || planner_.is_probing()))
+    ledger_.reopen();
 }
 
 const Outcomes& Run::offer(const Ticket& ticket) {
@@ -160,7 +168,7 @@ void Run::record(Index row, const Outcome& outcome, std::span<const double> cons
   if (!x.empty()) work_points(row, 1, x.data());
   const std::vector<double> all = problem_.all_constraints(x, constraints, outcome);
   problem_.outputs.note_sizes(all);
-  take(row, {value_of(outcome), all, outcome.residuals}, circumstances);
+  take(row, {problem_.outputs.value_of(outcome), all, columns_of(outcome)}, circumstances);
 }
 
 void Run::take(Index row, const Reading& reading, const Circumstances& circumstances) {
@@ -173,7 +181,7 @@ void Run::take(Index row, const Reading& reading, const Circumstances& circumsta
 }
 
 void Run::finish_generation() {
-  all_or_nothing([&] { end_generation(planner_.finish_generation()); });
+  all_or_nothing([&] { step(); });
 }
 
 bool Run::finish_work(std::span<const double> evaluated) {

@@ -20,6 +20,7 @@ class Run {
                Clock clock = steady_seconds);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
+  virtual ~Run() = default;
 
   const Problem& problem() const { return problem_; }
   const Space& space() const { return space_; }
@@ -33,7 +34,9 @@ class Run {
   Trials& trials() { return trials_; }
   Additions& additions() { return additions_; }
   History history() const { return history_.history(sampler()); }
+  Index popsize() const { return ledger_.generation().size(); }
   Status status() const;
+  virtual Summary summary() const;
   /// Saving changes the run's caches, and minimize saves from a thread of its own.
   std::recursive_mutex& guard() const { return guard_; }
 
@@ -57,7 +60,7 @@ class Run {
     crowd_ = crowd;
   }
   /// The points that are being evaluated, or null if the run is over.
-  const Outcomes* next_work();
+  virtual const Outcomes* next_work();
   /// How many more evaluations the current work may have.
   Index allowance() const;
   void work_points(Index first, Index count, Buffer out);
@@ -73,16 +76,15 @@ class Run {
   /// For a run that had ended, and may now have a budget for more.
   void restart_if_allowed() { planner_.restart_if_allowed(); }
 
-  void visit(StateVisitor& visitor);
+  virtual void visit(StateVisitor& visitor);
 
  private:
+  friend class ParetoRun;
   friend class Additions;
   friend class Trials;
 
   /// Throws std::invalid_argument, with nothing changed, if the outcome has other sizes.
   void admit(const Outcome& outcome);
-  /// Shows the answer a point from outside the ledger. Returns its outcome, as one row.
-  const Outcomes& offer(const Ticket& ticket);
   void drop_single_points();
   void fit_population();
   template <class Value>
@@ -90,9 +92,25 @@ class Run {
   void finish_generation();
   void take(Index row, const Reading& reading, const Circumstances& circumstances);
   void end_generation(double median);
-  /// A user's distribution may throw in the middle of `step`. The run is then as it was before.
+  /// A user's distribution may throw in the middle of `action`. The run is then as it was before.
   template <class Action>
-  void all_or_nothing(const Action& step);
+  void all_or_nothing(const Action& action);
+
+  // A run for several objectives has its own version of these.
+
+  virtual Verdict verdict() const { return planner_.verdict(); }
+  /// Takes in the outputs that an outcome has brought.
+  virtual void widen() { planner_.widen(); }
+  /// Shows the answer a point from outside the ledger. Returns its outcome, as one row.
+  virtual const Outcomes& offer(const Ticket& ticket);
+  /// Acts on the complete generation.
+  virtual void step() { end_generation(planner_.finish_generation()); }
+  /// Trials are going out in its place.
+  virtual void recall_generation();
+  /// Returns false to leave the trial's point to the harvest.
+  virtual bool propose(Ticket& /*ticket*/) { return false; }
+  /// A trial was evaluated at `to`; or, if that is empty, will not be.
+  virtual void redirect(std::span<const double> /*from*/, std::span<const double> /*to*/) {}
 
   Problem problem_;
   Space space_;

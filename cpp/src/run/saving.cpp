@@ -15,7 +15,7 @@ Problem load_problem(RecordReader& reader, std::shared_ptr<const Distribution> f
   return problem;
 }
 
-std::unique_ptr<Run> load_run(RecordReader& reader, Problem problem) {
+std::unique_ptr<Run> load_run(RecordReader& reader, Problem problem, RunMaker& make) {
   problem.outputs = Outputs(problem.options);
   visit_part(reader, "outputs", problem.outputs);
   Method method;
@@ -31,7 +31,7 @@ std::unique_ptr<Run> load_run(RecordReader& reader, Problem problem) {
                         popsize * problem.outputs.constraint_count() ==
                             reader.count_of("ledger/generation/constraints", 0),
                     "outputs");
-  auto run = std::make_unique<Run>(std::move(problem), method, popsize);
+  auto run = make(std::move(problem), method, popsize);
   run->visit(reader);
   reader.expect_all_read();
   return run;
@@ -57,6 +57,11 @@ void expect_same_problem(Problem& given, Problem& saved) {
 
 }  // namespace
 
+std::unique_ptr<Run> make_plain_run(Problem problem, const Method& chosen, Index popsize) {
+  expect_consistent(!problem.has_front(), "objectives");
+  return std::make_unique<Run>(std::move(problem), chosen, popsize);
+}
+
 std::string serialize(Run& run) {
   const std::scoped_lock guard(run.guard());
   RecordWriter writer;
@@ -68,20 +73,22 @@ std::string serialize(Run& run) {
   // What "auto" and the defaults came to, so that later changes to those rules leave a run alone.
   Method method = run.method();
   visit_method(writer, "chosen_method", method);
-  Index popsize = run.sampler().popsize();
+  Index popsize = run.popsize();
   writer.index("popsize", popsize, most_popsize);
   run.visit(writer);
   return writer.finish();
 }
 
-std::unique_ptr<Run> deserialize(std::string_view bytes, const Distribution* family) {
+std::unique_ptr<Run> deserialize(std::string_view bytes, const Distribution* family,
+                                 RunMaker& make) {
   RecordReader reader(bytes);
   Problem problem = load_problem(reader, family == nullptr ? nullptr : family->clone());
   problem.check();
-  return load_run(reader, std::move(problem));
+  return load_run(reader, std::move(problem), make);
 }
 
-std::unique_ptr<Run> resume(std::string_view bytes, Problem problem, bool seed_given) {
+std::unique_ptr<Run> resume(std::string_view bytes, Problem problem, bool seed_given,
+                            RunMaker& make) {
   RecordReader reader(bytes);
   {
     Problem saved = load_problem(reader, problem.distribution);
@@ -102,7 +109,7 @@ std::unique_ptr<Run> resume(std::string_view bytes, Problem problem, bool seed_g
       saved.options.constraints[k].coefficients = problem.options.constraints[k].coefficients;
     expect_same_problem(problem, saved);
   }
-  std::unique_ptr<Run> run = load_run(reader, std::move(problem));
+  std::unique_ptr<Run> run = load_run(reader, std::move(problem), make);
   run->restart_if_allowed();
   return run;
 }

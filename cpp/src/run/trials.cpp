@@ -18,6 +18,7 @@ Trials::Trials(Run& run) : run_(run), harvest_(run.recipe_, run.ledger_, run.pla
 
 void Trials::serve(Index workers) {
   workers_ = workers;
+  run_.recall_generation();
   // A checkpoint may have been saved between the last outcome and its use.
   if (has_work() && run_.ledger_.work().complete()) finish_work();
 }
@@ -69,11 +70,10 @@ void Trials::draw(Ticket& ticket) {
 }
 
 const Ticket* Trials::suggest() {
-  Ledger& ledger = run_.ledger_;
+  const Ledger& ledger = run_.ledger_;
   if (!workers_ && !have_begun()) run_.planner_.allow_single_points();
   run_.driven_ = true;
-  if (ledger.asked() && (ledger.generation().recorded() == 0 || run_.planner_.is_probing()))
-    ledger.reopen();
+  run_.recall_generation();
   const bool going_on = next_work() != nullptr;
   if (workers_ && (!going_on || run_.allowance() <= std::ssize(pending_))) return nullptr;
   if (!going_on && ledger.has_extra()) run_.drop_single_points();
@@ -87,7 +87,7 @@ const Ticket* Trials::suggest() {
     run_.work_points(*row, 1, ticket.x.data());
   } else if (workers_ && is_held_up()) {
     return nullptr;
-  } else {
+  } else if (!run_.propose(ticket)) {
     draw(ticket);
   }
   ++next_id_;
@@ -132,6 +132,7 @@ bool Trials::observe(Index id, const Outcome& outcome, std::span<const double> c
   Ticket ticket = take(id);
   bool is_row = still_wanted(ticket);
   if (moved) {
+    run_.redirect(ticket.x, x);
     ticket.x.assign(x.begin(), x.end());
     run_.planner_.search().sampler().locate(x, ticket.position);
     if (is_row && run_.planner_.wants_step()) {
@@ -171,6 +172,7 @@ bool Trials::observe(Index id, const Outcome& outcome, std::span<const double> c
 
 void Trials::cancel(Index id) {
   const Ticket ticket = take(id);
+  run_.redirect(ticket.x, {});
   if (still_wanted(ticket)) do_without(ticket.row);
   step();
 }
@@ -197,6 +199,8 @@ bool Trials::finish_work(std::span<const double> point) {
 }
 
 bool Trials::step() {
+  // A front has learnt from the outcome already.
+  if (run_.problem_.has_front()) return true;
   Ledger& ledger = run_.ledger_;
   const auto may_step = [&] {
     return !ledger.generation_is_out() && !is_held_up() &&
@@ -223,6 +227,7 @@ bool Trials::step() {
 
 void Trials::forget() {
   workers_.reset();
+  for (const Ticket& ticket : pending_) run_.redirect(ticket.x, {});
   pending_.clear();
   harvest_.clear();
 }

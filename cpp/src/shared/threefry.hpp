@@ -20,6 +20,7 @@ enum Channel : std::uint8_t {
   choices_channel = 4,
   distribution_channel = 5,
   check_channel = 6,
+  pareto_channel = 15,
   objective_channel = 16,
 };
 

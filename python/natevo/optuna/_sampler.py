@@ -11,9 +11,9 @@ from optuna.study import Study, StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from .._arguments import _method
-from .._convert import seed_number, whole
+from .._convert import reject, seed_number, whole
 from .._methods import Method
-from .._optimizer import Optimizer
+from .._optimizer import MOST_OBJECTIVES, Optimizer
 from ._search import NOTE, Search, name_in
 
 
@@ -32,7 +32,7 @@ class NESSampler(BaseSampler):
     2.0
 
     Any number of trials may run at once. A loaded study resumes, and processes learn from each
-    other's trials.
+    other's trials. With 2 to 4 objectives it searches as `natevo.pareto` does.
 
     Args:
         method: As for `natevo.minimize`. "snes" stands in for one that needs two numbers or more.
@@ -88,7 +88,6 @@ class NESSampler(BaseSampler):
     def sample_relative(
         self, study: Study, trial: FrozenTrial, search_space: dict[str, BaseDistribution]
     ) -> dict[str, Any]:
-        self._raise_error_if_multi_objective(study)
         if not search_space:
             return {}
         with self._lock:
@@ -107,17 +106,17 @@ class NESSampler(BaseSampler):
         """This sampler's, else the study's latest, else a new one that starts from its trials."""
         # Under Hyperband, `study` shows only the trials of one bracket.
         trials = study._storage.get_all_trials(study._study_id, deepcopy=False)
-        sign = -1.0 if study.direction == StudyDirection.MAXIMIZE else 1.0
+        signs = [-1.0 if way == StudyDirection.MAXIMIZE else 1.0 for way in study.directions]
         # One that is interrupted halfway is not used again.
         search, self._search = self._search, None
         if not search and (name := next(filter(None, map(name_in, reversed(trials))), None)):
-            search = Search(name, trials, kinds, sign, self._options)
+            search = Search(name, trials, kinds, signs, self._options)
         if not (search and search.kinds == kinds and search.follow(trials)):
             # Each search has draws of its own.
             seed = (seed_number(self._seed) + (trial.number - 1) * 2**32) % 2**64
             crowded = any(name_in(other) and not other.state.is_finished() for other in trials)
             search = Search(
-                f"{trial.number} {seed} {crowded:d}", trials, kinds, sign, self._options
+                f"{trial.number} {seed} {crowded:d}", trials, kinds, signs, self._options
             )
         self._search = search
         return search
@@ -129,10 +128,11 @@ class NESSampler(BaseSampler):
         param_name: str,
         param_distribution: BaseDistribution,
     ) -> Any:
-        self._raise_error_if_multi_objective(study)
         return self._independent.sample_independent(study, trial, param_name, param_distribution)
 
     def before_trial(self, study: Study, trial: FrozenTrial) -> None:
+        if len(study.directions) > MOST_OBJECTIVES:
+            reject("the number of objectives", len(study.directions), f"at most {MOST_OBJECTIVES}")
         self._independent.before_trial(study, trial)
 
     def after_trial(

@@ -43,14 +43,15 @@ class Search:
         name: str,
         trials: Sequence[FrozenTrial],
         kinds: dict[str, BaseDistribution],
-        sign: float,
+        signs: Sequence[float],
         options: dict[str, Any],
     ) -> None:
-        self.kinds, self._name, self._sign = dict(kinds), name, sign
+        self.kinds, self._name, self._signs = dict(kinds), name, signs
         self._read, seed, crowded = map(int, name.split())
         self._space = Space(dict(sorted(kinds.items())), seed)
         # A study ends when its user says so, and until then a converged search restarts.
-        options = options | {"seed": seed, "restarts": 2**31}
+        endless = {"restarts": 2**31} if len(signs) == 1 else {"max_evals": math.inf}
+        options = options | {"seed": seed, "objectives": len(signs)} | endless
         if crowded:
             # Single steps on the same trials would be the same in every process.
             options["popsize"] = _optimizer(self._space, options).popsize
@@ -107,7 +108,7 @@ class Search:
         complete = [trial for trial in trials if trial.state == TrialState.COMPLETE]
         if complete:
             rivals = [self._best, *complete] if self._best else complete
-            self._best = min(rivals, key=lambda trial: self._sign * trial.values[0])
+            self._best = min(rivals, key=lambda trial: self._signs[0] * trial.values[0])
         if complete and self._constraints is None:
             self._constraints = sorted({name for trial in complete for name in trial.constraints})
         points, outcomes = [], []
@@ -124,15 +125,17 @@ class Search:
         if points:
             self._optimizer.add(points, outcomes)
 
-    def _outcome(self, trial: FrozenTrial) -> float | Outcome:
-        value, constraints, best = math.nan, trial.constraints, self._best
+    def _outcome(self, trial: FrozenTrial) -> Any:
+        value: Any = math.nan
+        constraints, best = trial.constraints, self._best
         if trial.state == TrialState.COMPLETE:
-            value = self._sign * trial.values[0]
+            values = [sign * each for sign, each in zip(self._signs, trial.values, strict=True)]
+            value = values if len(values) > 1 else values[0]
         elif trial.state == TrialState.PRUNED and best and trial.last_step is not None:
             # It would have stayed as far behind the best trial as it was at its last step.
             step = trial.last_step
             lag = trial.intermediate_values[step] - best.intermediate_values.get(step, math.nan)
-            value = self._sign * best.values[0] + abs(lag)
+            value = self._signs[0] * best.values[0] + abs(lag)
             constraints = best.constraints | constraints
         if not self._constraints:
             return value
