@@ -120,16 +120,13 @@ void print_row(const natevo::Method& method, std::size_t dimension, double secon
     std::printf(" %7zu | %11d | %9.1f | %10.2f | %10.2f | %9.2f |", run.popsize, run.generations,
                 1e6 * run.create, scale * run.ask_tell, scale * run.minimize,
                 scale * run.objective);
-    double peer = NAN;
 #ifdef WITH_PAGMO
-    if (dimension >= 2 && dimension <= 1000 && run.popsize >= 5)
-      peer = 1e6 * pagmo_seconds(method.name() == "xnes", dimension, run.popsize, seconds);
-#endif
-    if (std::isnan(peer)) {
-      std::printf(" %9s |\n", "-");
-    } else {
-      std::printf(" %9.2f |\n", peer);
+    if (dimension >= 2 && dimension <= 1000 && run.popsize >= 5) {
+      const bool xnes = method.name() == "xnes";
+      std::printf(" %9.2f", 1e6 * pagmo_seconds(xnes, dimension, run.popsize, seconds));
     }
+#endif
+    std::puts(" |");
   } catch (const std::invalid_argument& error) {
     std::printf(" refused: %s |\n", error.what());
   }

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .cases import Feature, Work
-from .timing import MEASURING_SECONDS, Timing, elapsed
+from .timing import MEASURING_SECONDS, Timing, call_time, elapsed
 
 BOUND = 5
 CHOICES = 4
@@ -29,6 +29,10 @@ OPTIONS = [
     for method in methods
     for d in sizes
     for work in [Work(task, method, d, 16 if method == "crfmnes" else 0)]
+] + [
+    Feature("fit", f"a whole fit to {count:,} residuals", work, work, "SciPy", "option-peers")
+    for d, count in [(3, 12), (40, 500), (12, 20_000)]
+    for work in [Work("fit", "auto", d, options={"residuals": count})]
 ]
 
 
@@ -59,6 +63,19 @@ def run_time(work: Work, run: Callable[[Callable[[Any], float], int], Any]) -> T
     point = np.ones(work.d)
     own = min(elapsed(lambda: list(map(objective, [point] * 200))) for _ in range(20)) / 200
     return Timing(min(times) - own)
+
+
+def fit_time(work: Work, solve: Callable[..., Any]) -> Timing:
+    """A noisy regression, the objective included. `solve(residuals, x0)` gives a result."""
+    rng, count = np.random.default_rng(0), work.options["residuals"]
+    A = rng.standard_normal((count, work.d)) / np.sqrt(work.d)
+    y = np.tanh(A @ rng.normal(0, 0.5, work.d)) + rng.normal(0, 0.01, count)
+
+    def run() -> None:
+        if not solve(lambda x: np.tanh(A @ x) - y, np.zeros(work.d)).success:
+            raise RuntimeError("the fit did not converge")
+
+    return Timing(call_time(run))
 
 
 def with_noise(objective: Callable[[Any], float]) -> Callable[[Any], float]:

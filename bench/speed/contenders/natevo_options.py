@@ -15,6 +15,7 @@ __all__ = [
     "bounded_run",
     "checkpoint",
     "constrained_run",
+    "fit",
     "noisy_run",
     "own_distribution",
     "typed_run",
@@ -63,6 +64,10 @@ def typed_run(work: Work) -> Timing:
         )
 
     return options.run_time(work, run)
+
+
+def fit(work: Work) -> Timing:
+    return options.fit_time(work, lambda f, x0: natevo.least_squares(f, x0, seed=1))
 
 
 def checkpoint(work: Work) -> Timing:

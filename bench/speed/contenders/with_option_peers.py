@@ -123,6 +123,12 @@ def typed_run(work: Work) -> Timing:
     return fastest({"cmaes": lambda: cmaes_time(work, create, value)})
 
 
+def fit(work: Work) -> Timing:
+    from scipy.optimize import least_squares
+
+    return options.fit_time(work, least_squares)
+
+
 def checkpoint(work: Work) -> Timing:
     """Pickle, flushed to the disk and renamed as natevo's file is, but with no checksum."""
     peer = cmaes.XNES(np.zeros(work.d), 1.0, seed=1)
