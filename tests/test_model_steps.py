@@ -167,7 +167,8 @@ def test_steps_come_to_an_end_at_a_flat_minimum_of_zero(seed):
         return (2 * x[0] ** 3 * x[1] - x[1] ** 3) ** 2 + (6 * x[0] - x[1] ** 2 + x[1]) ** 2
 
     result = natevo.minimize(price, [0.3, -0.4], max_evals=6000, restarts=0, seed=seed)
-    assert result.status == "converged" and result.success
+    assert result.status == "converged"
+    assert result.success
     assert result.fun < 1e-18
 
 

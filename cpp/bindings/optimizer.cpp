@@ -100,10 +100,10 @@ py::list variable_names_and_labels(const Optimizer& optimizer) {
   return described;
 }
 
-std::vector<bool> equality_flags(const Optimizer& optimizer) {
-  std::vector<bool> flags;
-  for (const Constraint& each : optimizer.constraints()) flags.push_back(each.low == each.high);
-  return flags;
+std::vector<std::pair<double, double>> constraint_limits(const Optimizer& optimizer) {
+  std::vector<std::pair<double, double>> limits;
+  for (const Constraint& each : optimizer.constraints()) limits.emplace_back(each.low, each.high);
+  return limits;
 }
 
 }  // namespace
@@ -145,7 +145,8 @@ void bind_optimizer(py::module_& module) {
       .def("_mean", using_optimizer(mean_array))
       .def("_std", using_optimizer([](const Optimizer& o) { return to_array(o.deviations()); }))
       .def("_variables", using_optimizer(variable_names_and_labels))
-      .def("_equality_flags", using_optimizer(equality_flags))
+      .def("_limits", using_optimizer(constraint_limits))
+      .def("_x0", using_optimizer([](const Optimizer& o) { return to_array(o.x0()); }))
       .def("_awaited", &SharedOptimizer::awaited)
       .def_property_readonly(
           "popsize", using_optimizer([](const Optimizer& o) { return o.popsize(); }),

@@ -29,8 +29,7 @@ def _read(given: Any, start: Any, clipped: bool) -> Floats:
     if table.ndim == 3 and table.shape[2] == 1:
         table = table[:, :, 0]
     if table.shape == (2, 2) and np.shape(start) == (2,):
-        tuples = not isinstance(given, np.ndarray) and all(isinstance(row, tuple) for row in given)
-        return _choose(_from_ends(*table.T), _from_ends(*table), start, tuples, clipped)
+        return _choose(given, _from_ends(*table.T), _from_ends(*table), start, clipped)
     if table.ndim == 2 and table.shape[1] == 2 and table.size:
         return _from_ends(*table.T)
     # In [(0, 1), None], the tuple is more likely one variable's pair than two lows.
@@ -64,18 +63,21 @@ def _side_by_side(lows: Floats, highs: Floats) -> Floats:
     return np.column_stack(np.broadcast_arrays(lows, highs))
 
 
-def _choose(pairs: Floats, sides: Floats, start: Floats, tuples: bool, clipped: bool) -> Floats:
+def _choose(given: Any, pairs: Floats, sides: Floats, start: Floats, clipped: bool) -> Floats:
     """With two variables, two pairs and (lows, highs) have the same shape."""
 
     def has_room(box: Floats) -> bool:
         return bool(np.all(box[:, 0] <= box[:, 1]) and np.any(box[:, 0] < box[:, 1]))
 
-    if clipped and tuples and has_room(pairs):
+    tuples = not isinstance(given, np.ndarray) and all(isinstance(row, tuple) for row in given)
+    if tuples and (clipped or isinstance(given, list)) and has_room(pairs):
         return pairs
     fitting = [box for box in (pairs, sides) if np.all((box[:, 0] <= start) & (start <= box[:, 1]))]
     if clipped and not fitting:
         fitting = [box for box in (pairs, sides) if has_room(box)]
-    if len(fitting) == 2 and not tuples and not np.array_equal(pairs, sides):
+    # Few would pin a variable by (lows, highs), and pairs such as ((0, 1), (0, 5)) are common.
+    plainly_pairs = tuples and not np.all(sides[:, 0] < sides[:, 1])
+    if len(fitting) == 2 and not plainly_pairs and not np.array_equal(pairs, sides):
         first, second = (list(map(tuple, box.tolist())) for box in fitting)
         raise ValueError(
             f"bounds can be read as a pair for each variable, {first}, or as (lows, highs), which "

@@ -13,6 +13,11 @@ from ._variables import Decoder
 
 def as_pair(known: Any) -> tuple[Any, Any]:
     if isinstance(known, Evaluations):
+        if known._columns["residuals_dropped"]:
+            raise ValueError(
+                "known is a log that had no room for its residuals: that run needed a larger "
+                "keep_evaluations"
+            )
         return known.x, [known.outcome(row) for row in range(len(known))]
     if not isinstance(known, (tuple, list)) or len(known) != 2:
         reject("known", known, "a pair (X, values), or a result's evaluations", TypeError)

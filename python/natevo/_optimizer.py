@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from . import _core
 from ._arguments import Spread, Start, clean_path, clean_problem, clean_start
 from ._constraints import Constraints, listed
-from ._convert import Floats, array, whole
+from ._convert import Floats, constraint_values, whole
 from ._distribution import Adapter
 from ._front import Front, make_front
 from ._known import clean_known, clean_point
@@ -227,6 +227,11 @@ class Optimizer(_core.Optimizer):
         if isinstance(decoder, Layout):
             if saved or decoder.size != len(self._mean()):
                 raise _core.CheckpointError(f"cannot load {path}: its size is not that of x0")
+            given, first = np.asarray(start), self._x0()
+            if np.any(given != first) and np.array_equal(np.sort(given), np.sort(first)):
+                raise _core.CheckpointError(
+                    f"cannot load {path}: x0 had its parts in another order"
+                )
         elif decoder and saved != [
             (name, rest[0] if kind == "choice" else kind) for name, kind, *rest in start
         ]:
@@ -235,6 +240,8 @@ class Optimizer(_core.Optimizer):
         self._decoded = self._decoder is not None
         parts = listed(constraints)
         self._constraints = Constraints(parts, self._decoder, self._mean()) if parts else None
+        if self._constraints and not np.array_equal(self._constraints.limits, self._limits()):
+            raise _core.CheckpointError(f"cannot load {path}: it has other constraints")
         return self
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -274,7 +281,7 @@ class Optimizer(_core.Optimizer):
 
     def _table(self, rows: int, inequalities: Any, equalities: Any) -> Floats:
         """The extension takes the columns in the order of the constraints."""
-        equal = np.array(self._equality_flags(), dtype=bool)
+        equal = np.array([low == high for low, high in self._limits()], dtype=bool)
         table = np.empty((rows, len(equal)))
         table[:, ~equal] = _columns("inequalities", inequalities, rows, np.sum(~equal))
         table[:, equal] = _columns("equalities", equalities, rows, np.sum(equal))
@@ -282,7 +289,7 @@ class Optimizer(_core.Optimizer):
 
 
 def _columns(name: str, given: Any, rows: int, count: np.integer[Any]) -> Floats:
-    found = np.empty((rows, 0)) if given is None else array(name, given)
+    found = np.empty((rows, 0)) if given is None else constraint_values(name, given)
     if found.ndim not in (1, 2) or len(found) != rows:
         raise ValueError(
             f"{name} has shape {found.shape}, but it must have one row for each of the "

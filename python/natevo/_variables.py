@@ -176,9 +176,6 @@ class Decoder:
                 ) from None
         return cls(kinds)
 
-    def is_choice(self, name: str) -> bool:
-        return name in self._choices
-
     def many(self, rows: NDArray[Any]) -> Any:
         """What a vectorised objective receives."""
         return [self(row) for row in rows]
@@ -200,10 +197,9 @@ class Decoder:
             reject(name, point, f"a dict with the keys {', '.join(self.names)}")
         row = {key: point[key] for key in self.names}
         for key, choices in self._choices.items():
-            # 1 equals True, and each may be a choice.
-            alike = [(type(choice), choice) for choice in choices]
-            if (type(row[key]), row[key]) in alike:
-                row[key] = alike.index((type(row[key]), row[key]))
-            else:
-                row[key] = choices.index(row[key]) if row[key] in choices else -1
+            position = _position(choices, row[key])
+            # A table has NaN for None.
+            if position is None and isinstance(row[key], float) and math.isnan(row[key]):
+                position = _position(choices, None)
+            row[key] = -1 if position is None else position
         return array(name, list(row.values()))

@@ -81,6 +81,8 @@ class Optimizer {
   /// The rows of the current generation. It grows at a restart and in a noisy run.
   std::size_t popsize() const;
   const std::vector<Constraint>& constraints() const;
+  /// The start, also after a load.
+  const std::vector<double>& x0() const;
   std::size_t constraint_count() const;
   /// How many of the constraints have equal ends.
   std::size_t equality_count() const;

@@ -63,6 +63,7 @@ class Answer {
   /// Marks the kept point as a minimum. A point that takes its place keeps the mark only if it is
   /// lower by no more than `slack`, and so is the same minimum.
   void confirm(double slack, std::vector<double> covariance = {});
+  void withdraw_confirmation() { confirmed_down_to_.reset(); }
   /// That of the last point that was confirmed, if its check could measure one.
   const std::vector<double>& covariance() const { return covariance_; }
   virtual bool confirmed(const Search& search) const;

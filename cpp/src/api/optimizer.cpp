@@ -90,6 +90,7 @@ std::size_t Optimizer::equality_count() const {
 const std::vector<Constraint>& Optimizer::constraints() const {
   return run_->problem().options.constraints;
 }
+const std::vector<double>& Optimizer::x0() const { return run_->problem().x0; }
 std::size_t Optimizer::constraint_count() const { return constraints().size(); }
 Dtype Optimizer::dtype() const { return run_->problem().options.dtype; }
 std::string_view Optimizer::method() const { return run_->method().name(); }

@@ -14,9 +14,9 @@ struct Recipe {
 
   /// Chooses again, for a problem that has more outputs than were known.
   void choose(const Method& chosen);
-  /// Whether the method keeps within the memory limit with this population.
   /// The method fits a model to the values, and nothing else shapes them.
   bool suits_a_model() const { return plan.uses_model && !problem.constrained(); }
+  /// Whether the method keeps within the memory limit with this population.
   bool fits(Index popsize) const;
 
   Method method;

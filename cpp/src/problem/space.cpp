@@ -142,7 +142,9 @@ bool Space::holds(std::span<const double> point) const {
     const bool real =
         problem_.variables.empty() || std::holds_alternative<Real>(problem_.variables[i].type);
     const double x = point[i];
-    if (!(std::isfinite(x) && x >= low && x <= high && (real || x == std::round(x)))) return false;
+    // In float32 a pinned value is rounded.
+    const bool within = (x >= low && x <= high) || x == representable(i, x);
+    if (!(std::isfinite(x) && within && (real || x == std::round(x)))) return false;
   }
   for (Index j = 0; j < std::ssize(kinds_); ++j) {
     if (is_log(j) && !(point[variable(j)] > 0)) return false;

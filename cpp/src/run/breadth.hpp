@@ -4,6 +4,7 @@
 #include <span>
 
 #include "evaluation/tickets.hpp"
+#include "shared/fields.hpp"
 
 namespace natevo::detail {
 
@@ -37,6 +38,7 @@ class Breadth {
   void visit(StateVisitor& visitor) {
     visitor.index("value", value_, most_popsize);
     visitor.index("peak", peak_, most_popsize);
+    expect_consistent(value_ > 0 && peak_ > 0, "breadth");
     visitor.index("turns", turns_, turns_per_review);
     visitor.counter("burst", burst_);
   }

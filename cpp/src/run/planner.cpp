@@ -42,7 +42,8 @@ void Planner::start_search(Index popsize, const Origin& origin) {
 }
 
 void Planner::allow_single_points() {
-  if (budget_.evaluations() == 0 && !answer_.is_average()) opening_.begin();
+  if (budget_.evaluations() == 0 && !answer_.is_average() && !answer_.kept().exists())
+    opening_.begin();
 }
 
 void Planner::forbid_single_points() {
@@ -55,7 +56,8 @@ void Planner::widen() {
   ledger_.widen();
   archive_.clear();
   // Points that are out tie the run to the search that drew them.
-  const bool untouched = budget_.evaluations() == 0 && !ledger_.generation_is_out();
+  const bool untouched =
+      budget_.evaluations() == 0 && !ledger_.generation_is_out() && !ledger_.has_extra();
   const bool free = (opening_.wants_point() || untouched) && ledger_.generation_number() == 0;
   recipe_.choose(free ? Method() : recipe_.method);
   if (free) return start_search(recipe_.plan.popsize, {problem_.x0});
@@ -289,6 +291,11 @@ void Planner::resume_if_beaten() {
     return;
   verdict_ = Verdict::none;
   start_at({.point = answer_.kept_point(), .width = small_search_width});
+}
+
+void Planner::doubt_answer() {
+  answer_.withdraw_confirmation();
+  resume_if_beaten();
 }
 
 void Planner::retry_if_all_failed() {

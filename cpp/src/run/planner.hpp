@@ -65,6 +65,8 @@ class Planner {
   void start_at(const Origin& origin);
   /// A point from outside the search may beat the minimum at which the run has converged.
   void resume_if_beaten();
+  /// More digits are wanted than the answer was confirmed to.
+  void doubt_answer();
   /// Sets Recipe::crowd, and resizes the population to suit. None of it may be out.
   void fit_population(Index crowd);
   void start_afresh(Index popsize) { start_search(popsize, {problem_.x0}); }

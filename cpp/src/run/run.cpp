@@ -39,6 +39,10 @@ Status Run::status() const {
   const Quality best = answer_->leader().quality;
   if (best.feasible && best.value == -HUGE_VAL) return Status::diverged;
   if (problem_.options.target && answer_->reaches(problem_.goal())) return Status::target;
+  // A restart that came to nothing takes nothing from the minimum before it.
+  if (planner_.verdict() != Verdict::none && planner_.verdict() != Verdict::diverged &&
+      best.feasible && answer_->confirmed(planner_.search()))
+    return Status::converged;
   constexpr std::array by_verdict{Status::running,   Status::converged, Status::flat,
                                   Status::stagnated, Status::diverged,  Status::no_finite_value,
                                   Status::stagnated, Status::stagnated, Status::stagnated};
@@ -46,7 +50,8 @@ Status Run::status() const {
     return by_verdict.at(static_cast<std::size_t>(end));
   if (called_off_) return Status::callback;
   // Ask and tell can only spend whole generations.
-  if (budget_.left_for_search() < (driven_ ? 1 : popsize())) return Status::max_evals;
+  const bool singly = driven_ || trials_.have_begun();
+  if (budget_.left_for_search() < (singly ? 1 : popsize())) return Status::max_evals;
   return budget_.search_time_is_up() ? Status::max_time : Status::running;
 }
 

@@ -75,6 +75,7 @@ class Run {
   void stop_by_callback() { called_off_ = true; }
   /// For a run that had ended, and may now have a budget for more.
   void restart_if_allowed() { planner_.restart_if_allowed(); }
+  void doubt_answer() { planner_.doubt_answer(); }
 
   virtual void visit(StateVisitor& visitor);
 

@@ -90,6 +90,7 @@ std::unique_ptr<Run> deserialize(std::string_view bytes, const Distribution* fam
 std::unique_ptr<Run> resume(std::string_view bytes, Problem problem, bool seed_given,
                             RunMaker& make) {
   RecordReader reader(bytes);
+  bool wants_more_digits = false;
   {
     Problem saved = load_problem(reader, problem.distribution);
     if (!seed_given) problem.options.seed = saved.options.seed;
@@ -108,8 +109,10 @@ std::unique_ptr<Run> resume(std::string_view bytes, Problem problem, bool seed_g
          ++k)
       saved.options.constraints[k].coefficients = problem.options.constraints[k].coefficients;
     expect_same_problem(problem, saved);
+    wants_more_digits = problem.tol() < saved.tol();
   }
   std::unique_ptr<Run> run = load_run(reader, std::move(problem), make);
+  if (wants_more_digits) run->doubt_answer();
   run->restart_if_allowed();
   return run;
 }

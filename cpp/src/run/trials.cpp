@@ -115,8 +115,10 @@ bool Trials::still_wanted(const Ticket& ticket) const {
   if (ticket.kind != Ticket::Kind::work || !has_work() || ticket.row >= work.size() ||
       work.has(ticket.row))
     return false;
-  // Whoever has asked for the probes will tell them.
-  if (run_.planner_.is_probing() && run_.ledger_.asked()) return false;
+  // Whoever has asked for the work since will tell it.
+  if (run_.ledger_.asked() &&
+      (run_.planner_.is_probing() || run_.ledger_.generation().recorded() == 0))
+    return false;
   // The opening aims at the best point, which may have changed since.
   if (run_.planner_.is_opening()) return true;
   std::vector<double> wanted(ticket.x.size());

@@ -37,6 +37,7 @@ Search::Search(const Recipe& recipe, Archive& archive, const Budget& budget, Ind
 
 void Search::widen() {
   merit_ = Lagrangian(recipe_.problem, sampler_.popsize());
+  judge_ = Judge(conditions());
   window_.clear();
   window_.show(merit_);
 }
