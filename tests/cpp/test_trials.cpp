@@ -2,7 +2,7 @@
 #include <atomic>
 #include <deque>
 #include <future>
-#include <latch>
+#include <thread>
 
 #include "checks.hpp"
 
@@ -88,11 +88,9 @@ TEST_SUITE("threads") {
   TEST_CASE("asynchronous workers spend the budget exactly, and pass a stalled one") {
     for_each_method([](natevo::Options options) {
       std::atomic<int> calls = 0;
-      std::latch passed(1);
       const auto objective = [&](Point x) {
         const int call = ++calls;
-        if (call == 2) passed.wait();
-        if (call == 150) passed.count_down();
+        while (call == 2 && calls < 150) std::this_thread::yield();
         return rastrigin(x);
       };
       options.max_evals = 203;
