@@ -38,8 +38,15 @@ void upper_fisher(const ConstMatrixMap& S, double* F) {
 }  // namespace
 
 void search_gradient(const double* scores, Index n, Index p, const double* fitness, double* out) {
-  Vector g(p);
-  g.noalias() = ConstMatrixMap(scores, n, p).transpose() * ConstVectorMap(fitness, n);
+  const ConstMatrixMap S(scores, n, p);
+  const ConstVectorMap f(fitness, n);
+  // Eigen walks 16 rows side by side, and memory keeps up better with fewer.
+  const Index rows = n * p > Index{1} << 21U && p >= 256 ? 4 : n;
+  Vector g = Vector::Zero(p);
+  for (Index k = 0; k < n; k += rows) {
+    const Index count = std::min(rows, n - k);
+    g.noalias() += S.middleRows(k, count).transpose() * f.segment(k, count);
+  }
   VectorMap(out, p) = g / real(n);
 }
 
