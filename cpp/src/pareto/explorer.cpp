@@ -12,19 +12,21 @@ constexpr Index most_attempts = 20, most_scatterings = 200;
 
 // The searches' share is min(most_trust, need * min(1, (trusted_age / age)^trust_power)), with
 // need = least_trust + rough_trust * roughness^1.5 + young_age / age. Until searching_age it is 1.
-constexpr double searching_age = 3;
-constexpr double young_age = 5;
-constexpr double trusted_age = 100;
+constexpr double searching_age = 5;
+constexpr double young_age = 2;
+constexpr double trusted_age = 200;
 constexpr double trust_power = 0.7;
-constexpr double least_trust = 0.1;
-constexpr double rough_trust = 0.7;
+constexpr double least_trust = 0.05;
+constexpr double rough_trust = 1;
 constexpr double most_trust = 0.7;
 constexpr double roughness_memory = 10;
 
+/// A move's share goes with this power of its yield.
+constexpr double yield_power = 2;
 /// The shares that moves have beside their yields.
 constexpr double move_floor = 0.03;
-constexpr double single_floor = 0.5;
-constexpr double outward_floor = 0.3;
+constexpr double single_floor = 0.35;
+constexpr double outward_floor = 0.2;
 /// Yields fade over least_memory evaluations, and this share of all so far.
 constexpr double least_memory = 20;
 constexpr double memory_share = 0.05;
@@ -36,7 +38,8 @@ Explorer::Explorer(const Problem& problem, const Space& space)
       space_(space),
       members_(problem),
       recent_(problem, space),
-      searches_(problem, space, members_, recent_) {
+      searches_(problem, space, members_, recent_),
+      yields_(yield_power) {
   for (Index i = 0; i < problem.size(); ++i)
     possible_ *= problem.bounds(i).high - problem.bounds(i).low + 1;
   if (space.has_reals()) possible_ = HUGE_VAL;

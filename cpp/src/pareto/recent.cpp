@@ -13,6 +13,8 @@ constexpr Index most_recent_points = 2048, most_recent_numbers = Index{1} << 22U
 /// A search starts from min(6 d + 20, known_numbers / d + 42) points, since many variables make a
 /// model dear. Fewer would not set its first spread.
 constexpr Index known_numbers = 15'000;
+/// Of points around a gap, as a share of its width.
+constexpr double gap_spacing = 0.1;
 
 double median_of(std::vector<double>& numbers) {
   const auto middle = numbers.begin() + std::ssize(numbers) / 2;
@@ -128,7 +130,7 @@ std::vector<const Ticket*> Recent::around(const Ticket& one, const Ticket& other
     if (std::isfinite(point.value))
       ranked.emplace_back(Quality{distance_between(middle, position(point)), 0, true}, &point);
   }
-  return thin({&one, &other}, std::move(ranked), 0.1 * width);
+  return thin({&one, &other}, std::move(ranked), gap_spacing * width);
 }
 
 void Recent::visit(StateVisitor& visitor) {

@@ -15,7 +15,9 @@ constexpr Index most_resting = 8;
 constexpr double first_threshold = 0.3;
 constexpr double threshold_power = 1.5;
 /// Search number i of the opening starts by the age i * opening_pace.
-constexpr double opening_pace = 5;
+constexpr double opening_pace = 2.5;
+/// From this age, a front that is one point is taken for a trap.
+constexpr double lonely_age = 50;
 /// Below this promise, a search's best point is good enough to interpolate from.
 constexpr double resting_promise = 0.1;
 
@@ -25,14 +27,18 @@ constexpr double limited_weight = 1e-2;
 /// The share of a gap's size that a search in it can promise, and what it adds to the tries.
 constexpr double gap_stake = 0.3;
 constexpr double tries_of_a_search = 3;
+/// It has filled the gap once a point gains filling_share * stake^k.
+constexpr double filling_share = 0.7;
 
 /// The share that each kind of aim has beside its yield, and the age over which that fades.
+constexpr double kind_memory = 30;
 constexpr double side_floor = 0.3;
 constexpr double end_floor = 0.2;
-constexpr double gap_floor = 0.2;
+constexpr double gap_floor = 0.6;
 constexpr double afresh_floor = 0.5;
+/// That of fresh starts is reached at afresh_age, and afresh_evaluations later.
 constexpr double afresh_age = 100;
-constexpr double kind_memory = 30;
+constexpr double afresh_evaluations = 700;
 
 /// Of the known points that a search starts from, in units of sigma0.
 constexpr double opening_spacing = 0.1;
@@ -120,11 +126,13 @@ void Searches::start(double age, Chance& chance) {
   Aim aim;
   if (is_opening() || problem_.outputs.objective_count() == 0) {
     aim = opening_aim();
-  } else if (members_.empty() || (age > 10 * opening_pace && !members_.have_breadth(space_))) {
+  } else if (members_.empty() || (age > lonely_age && !members_.have_breadth(space_))) {
     aim = random_aim(chance.uniform() < 0.5 ? Aim::Kind::afresh : Aim::Kind::side, chance);
   } else {
     // A fresh start takes long to catch up, so a short run is better off without.
-    const double afresh = afresh_floor * std::min(1.0, std::pow(age / afresh_age, 2));
+    const double ripe_age =
+        afresh_age + afresh_evaluations / static_cast<double>(free_variables(space_) + 1);
+    const double afresh = afresh_floor * std::min(1.0, std::pow(age / ripe_age, 2));
     const std::size_t kind = yields_.draw({side_floor, end_floor, gap_floor, afresh}, chance);
     aim = random_aim(static_cast<Aim::Kind>(kind), chance);
   }
@@ -202,6 +210,11 @@ void Searches::observe(Handle handle, const Ticket& point, double gain) {
   if (handle.search < 2 + problem_.outputs.objective_count()) return;
   yields_.note(static_cast<std::size_t>(search->aim().kind), gain,
                kind_memory * static_cast<double>(free_variables(space_) + 1));
+  // A point in the gap is all that was wanted, and its last digits would cost as much again.
+  const auto k = static_cast<double>(problem_.outputs.objective_count());
+  if (search->aim().kind == Aim::Kind::gap &&
+      gain > filling_share * std::pow(search->aim().stake, k))
+    searches_.erase(handle.search);
 }
 
 void Searches::cancel(Handle handle) {

@@ -57,7 +57,7 @@ class Searches {
   std::map<Index, AimedSearch> searches_;
   Index started_ = 0, current_ = 0;
   /// By Aim::Kind.
-  Yields<4> yields_;
+  Yields<4> yields_{1.5};
   bool diverged_ = false;
 };
 

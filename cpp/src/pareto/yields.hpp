@@ -15,6 +15,9 @@ class Yields {
  public:
   using Shares = std::array<double, count>;
 
+  /// A way's share goes with this power of its yield.
+  explicit Yields(double power) : power_(power) {}
+
   /// `memory` is the number of evaluations over which the past fades.
   void note(std::size_t way, double gain, double memory) {
     for (double& sum : gains_) sum *= 1 - 1 / memory;
@@ -28,8 +31,7 @@ class Yields {
   std::size_t draw(const Shares& floors, Chance& chance) const {
     Shares shares{};
     for (std::size_t way = 0; way < count; ++way) {
-      const double yield = gains_[way] / (uses_[way] + 1);
-      shares[way] = yield * std::sqrt(yield);
+      shares[way] = std::pow(gains_[way] / (uses_[way] + 1), power_);
     }
     const double total = std::accumulate(shares.begin(), shares.end(), 1e-300);
     for (std::size_t way = 0; way < count; ++way) shares[way] = shares[way] / total + floors[way];
@@ -45,6 +47,7 @@ class Yields {
   }
 
  private:
+  double power_;
   Shares gains_{}, uses_{};
 };
 
