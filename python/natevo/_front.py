@@ -65,7 +65,7 @@ class Front:
     def __repr__(self) -> str:
         count = f"{len(self):,} point{'s' * (len(self) != 1)}"
         failed = f", {self.failed_evals:,} failed" * (self.failed_evals > 0)
-        heading = f"Front of {count} ({self.nfev:,} evaluations{failed}, seed {self.seed})"
+        heading = f"Front of {count} (nfev {self.nfev:,}{failed}, seed {self.seed})"
         return "\n".join([heading, *textwrap.wrap(self.message, 100), *self._table()])
 
     def _spread_rows(self) -> list[int]:

@@ -2,10 +2,13 @@
 #include "checks.hpp"
 
 namespace support {
+namespace {
 
-inline Vector two_bowls(Point x) {
+Vector two_bowls(Point x) {
   return {x[0] * x[0] + x[1] * x[1], -(x[0] - 1) * (x[0] - 1) - x[1] * x[1]};
 }
+
+}  // namespace
 
 TEST_CASE("pareto finds the segment between two optima") {
   for (const int workers : {1, 3}) {

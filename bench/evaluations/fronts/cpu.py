@@ -37,10 +37,12 @@ def _microseconds(solve: Callable, fun: Callable) -> np.ndarray:
 
 def report() -> None:
     rows, lengths = [], np.diff([0, *MARKS])
+    functions = {f: cocoex.BareProblem("bbob", f, DIMENSION, 6) for f in PROBLEMS[-1]}
+    single = {f: _microseconds(natevo.minimize, function) for f, function in functions.items()}
     for numbers in PROBLEMS:
-        parts = [cocoex.BareProblem("bbob", f, DIMENSION, 6 + i) for i, f in enumerate(numbers)]
+        parts = [functions[f] for f in numbers]
         ours = _microseconds(natevo.pareto, lambda x, parts=parts: [f(x) for f in parts])
-        alone = np.mean([_microseconds(natevo.minimize, f) for f in parts], axis=0)
+        alone = np.mean([single[f] for f in numbers], axis=0)
         whole = [np.average(times, weights=lengths) for times in (ours, alone)]
         pairs = [f"{a:.1f} / {b:.1f}" for a, b in [*zip(ours, alone, strict=True), whole]]
         rows.append([", ".join(f"f{f}" for f in numbers), *pairs, f"{whole[0] / whole[1]:.2f}"])

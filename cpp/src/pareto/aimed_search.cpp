@@ -104,7 +104,11 @@ void AimedSearch::end_turn(double record) {
   ++turns_;
 }
 
-double AimedSearch::unrest() const { return unrest_factor * std::ranges::max(distances_) / unit_; }
+double AimedSearch::unrest() const {
+  // Other methods may take many tiny steps in a row, to measure slopes.
+  if (!std::holds_alternative<ArchiveNES>(run_->method().settings)) return HUGE_VAL;
+  return unrest_factor * std::ranges::max(distances_) / unit_;
+}
 
 double AimedSearch::promise() const {
   // A search that creeps on for ever must leave room for others.
