@@ -16,8 +16,9 @@ constexpr Index most_stalls = 30;
 /// Generations start this much wider than the steps that last went well.
 constexpr double widening = 4;
 /// Beyond so many variables the steps fit fewer points than a quadratic has terms, and can creep
-/// where generations learn the shape. On a plain value their turn then lasts longest_turn (d + 1).
-constexpr Index most_fully_fitted = 12, longest_turn = 15;
+/// where generations learn the shape. On a plain value their turn then lasts young_turn (d + 1),
+/// and longer only while they go well.
+constexpr Index most_fully_fitted = 12, young_turn = 15;
 
 }  // namespace
 
@@ -52,8 +53,8 @@ Proposal SteppingStrategy::propose(double incumbent, double* point) {
 
 Proposal SteppingStrategy::step(double incumbent, double* point) {
   Array<double> x;
-  const bool young = ++turn_ <= longest_turn * (d + 1);
-  const bool over = stepper_.plain() && d > most_fully_fitted && !young;
+  const bool young = ++turn_ <= young_turn * (d + 1);
+  const bool over = stepper_.plain() && d > most_fully_fitted && !young && !stepper_.goes_well();
   const Proposal proposal = over ? Proposal::generation : stepper_.propose(incumbent, x);
   if (proposal == Proposal::point) VectorMap(point, d) = unfolded(x);
   if (proposal == Proposal::generation) {
