@@ -59,6 +59,7 @@ def test_a_trial_may_come_back_between_ask_and_tell():
 def test_a_list_of_tuples_is_pairs_even_if_x0_lies_outside():
     with pytest.raises(ValueError, match="x0"):
         natevo.minimize(bowl, [0, 0], bounds=[(-5, 0), (1, 5)])
+    assert list(natevo.minimize(bowl, [1, 2], bounds=[(1, 1), (2, 2)]).x) == [1, 2]
 
 
 def test_a_tuple_of_tuples_is_refused_only_where_both_readings_make_sense():

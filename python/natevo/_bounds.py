@@ -76,7 +76,7 @@ def _choose(given: Any, pairs: Floats, sides: Floats, start: Floats, clipped: bo
     if clipped and not fitting:
         fitting = [box for box in (pairs, sides) if has_room(box)]
     # Few would pin a variable by (lows, highs), and pairs such as ((0, 1), (0, 5)) are common.
-    plainly_pairs = tuples and not np.all(sides[:, 0] < sides[:, 1])
+    plainly_pairs = tuples and (isinstance(given, list) or not np.all(sides[:, 0] < sides[:, 1]))
     if len(fitting) == 2 and not plainly_pairs and not np.array_equal(pairs, sides):
         first, second = (list(map(tuple, box.tolist())) for box in fitting)
         raise ValueError(
