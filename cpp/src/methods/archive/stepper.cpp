@@ -88,8 +88,6 @@ bool Stepper::plain() const {
   return near_.archive.residual_count + near_.archive.constraint_count == 0;
 }
 
-bool Stepper::goes_well() const { return credit_ > 2 * least_value_credit; }
-
 bool Stepper::stalled() const {
   return ties_ > d || credit_ < (plain() ? least_value_credit : least_output_credit) ||
          !(region.radius > collapse * sound_radius_);

@@ -23,8 +23,6 @@ class Stepper {
   bool single_step(Array<double>& point);
   /// There is only a value to model.
   bool plain() const;
-  /// The steps are far from stalling.
-  bool goes_well() const;
   double centre_merit() const { return centre_merit_; }
   void visit(StateVisitor& visitor);
 

@@ -16,9 +16,8 @@ constexpr Index most_stalls = 30;
 /// Generations start this much wider than the steps that last went well.
 constexpr double widening = 4;
 /// Beyond so many variables the steps fit fewer points than a quadratic has terms, and can creep
-/// where generations learn the shape. On a plain value their turn then lasts young_turn (d + 1),
-/// and longer only while they go well.
-constexpr Index most_fully_fitted = 12, young_turn = 15;
+/// where generations learn the shape. On a plain value their turn then lasts longest_turn (d + 1).
+constexpr Index most_fully_fitted = 12, longest_turn = 15;
 
 }  // namespace
 
@@ -48,16 +47,13 @@ Proposal SteppingStrategy::propose(double incumbent, double* point) {
     phase_ = Phase::steps;
     wins_ = turn_ = 0;
   }
-  return phase_ == Phase::scan ? scan(incumbent, point) : step(incumbent, point);
+  return phase_ == Phase::scan ? scan(point) : step(incumbent, point);
 }
 
 Proposal SteppingStrategy::step(double incumbent, double* point) {
   Array<double> x;
-  const bool young = ++turn_ <= young_turn * (d + 1);
-  const bool on_trial = stepper_.plain() && d > most_fully_fitted && !young;
-  const bool over = on_trial && !stepper_.goes_well();
-  // Steps that go well may be polishing the nearest of many minima.
-  if (on_trial && !over && owes_scan_ && stalls_ == 0) return begin_scan(false, point);
+  const bool young = ++turn_ <= longest_turn * (d + 1);
+  const bool over = stepper_.plain() && d > most_fully_fitted && !young;
   const Proposal proposal = over ? Proposal::generation : stepper_.propose(incumbent, x);
   if (proposal == Proposal::point) VectorMap(point, d) = unfolded(x);
   if (proposal == Proposal::generation) {
@@ -72,21 +68,17 @@ Proposal SteppingStrategy::step(double incumbent, double* point) {
   stepped(archive.fresh);
   if (proposal == Proposal::point || !owes_scan_) return proposal;
 
+  owes_scan_ = false;
   // Steps that were over at once have seen a plain bowl.
   const bool quick = archive.fresh < 2 * d + HillScan::rays * HillScan::points_per_ray;
-  owes_scan_ = !quick && stepper_.plain();
-  return owes_scan_ ? begin_scan(proposal == Proposal::converged, point) : proposal;
-}
-
-Proposal SteppingStrategy::begin_scan(bool converged, double* point) {
-  owes_scan_ = false;
+  if (quick || !stepper_.plain()) return proposal;
   phase_ = Phase::scan;
-  converged_ = converged;
+  converged_ = proposal == Proposal::converged;
   scan_.begin(stepper_.centre_merit());
-  return scan(HUGE_VAL, point);
+  return scan(point);
 }
 
-Proposal SteppingStrategy::scan(double incumbent, double* point) {
+Proposal SteppingStrategy::scan(double* point) {
   if (scan_.going() && scan_.ray() < 2 * d) {
     // Along an axis, first towards the farther bound.
     Array<double> x = stepper_.region.centre;
@@ -96,11 +88,6 @@ Proposal SteppingStrategy::scan(double incumbent, double* point) {
     x[j] += (downwards == (scan_.ray() / d % 2 == 1) ? 1 : -1) * scan_.distance() * first_scale_[j];
     VectorMap(point, d) = unfolded(x);
     return Proposal::point;
-  }
-  // Steps that neither converged nor stalled were only interrupted.
-  if (!scan_.found() && !converged_ && stalls_ == 0) {
-    phase_ = Phase::steps;
-    return step(incumbent, point);
   }
   phase_ = Phase::generations;
   if (!scan_.found()) return converged_ ? Proposal::converged : Proposal::generation;

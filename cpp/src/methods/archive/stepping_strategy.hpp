@@ -41,8 +41,7 @@ class SteppingStrategy : public DenseStrategy {
   enum class Phase : std::uint8_t { new_search, steps, scan, generations };
 
   Proposal step(double incumbent, double* point);
-  Proposal begin_scan(bool converged, double* point);
-  Proposal scan(double incumbent, double* point);
+  Proposal scan(double* point);
   Array<double> folded_mean() const;
   Array<double> unfolded(Array<double> x) const;
   void give_ellipsoid(const Chart& chart, double reach);
