@@ -50,13 +50,13 @@ void KernelFactor::add(const Array<double>& weights) {
 bool KernelFactor::factorise(const ConstMatrixMap& points) {
   if (built_ == 0) prepare();
   for (; built_ < batches_; ++built_) {
-    const Index first = ends_[built_];
-    const Index last = ends_[built_ + 1];
-    place({points.data() + first * d, last - first, d}, first);
-    assemble_free_columns(first, last);
-    assemble_kernel(first, last);
-    substitute(columns(), 0, first, first, last);
-    if (!eliminate(columns(), first, last, last + free_columns(d))) {
+    const Index old = ends_[built_];
+    const Index n = ends_[built_ + 1];
+    place({points.data() + old * d, n - old, d}, old);
+    assemble_free_columns(old, n);
+    assemble_kernel(old, n);
+    substitute(columns(), 0, old, old, n);
+    if (!eliminate(columns(), old, n, n + free_columns(d))) {
       clear();
       return false;
     }
