@@ -256,6 +256,31 @@ def test_a_spoiled_archive_only_costs_time(checkpoint, name):
 
 
 @pytest.mark.parametrize(
+    ("name", "number"),
+    [
+        ("batches", 16),
+        ("size_a", 0),
+        ("size_b", 300),
+        ("added", 10**6),
+        ("weights", np.nan),
+        ("whitening", 0.0),
+        ("origin", np.inf),
+    ],
+)
+def test_a_forged_factor_only_costs_time(name, number, tmp_path):
+    optimizer, path = natevo.Optimizer(np.zeros(13), 0.3, seed=1), tmp_path / "run"
+    name, records = f"search/method/model/{name}", {}
+    while "search/method/model/size_b" not in records:
+        advance(optimizer, rosenbrock, 1)
+        optimizer.save(path)
+        records = records_of(path.read_bytes())
+    optimizer = forged(path, name, np.full(len(records[name]), number))
+    before = optimizer.result.fun
+    advance(optimizer, rosenbrock, 50)
+    assert optimizer.result.fun < before
+
+
+@pytest.mark.parametrize(
     ("d", "options", "method"),
     [
         (1, {}, "archive-nes"),
