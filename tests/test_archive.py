@@ -255,26 +255,28 @@ def test_a_spoiled_archive_only_costs_time(checkpoint, name):
     assert optimizer.result.fun < 1e-8
 
 
-@pytest.mark.parametrize(
-    ("name", "number"),
-    [
-        ("batches", 16),
-        ("size_a", 0),
-        ("size_b", 300),
-        ("added", 10**6),
-        ("weights", np.nan),
-        ("whitening", 0.0),
-        ("origin", np.inf),
-    ],
-)
-def test_a_forged_factor_only_costs_time(name, number, tmp_path):
-    optimizer, path = natevo.Optimizer(np.zeros(13), 0.3, seed=1), tmp_path / "run"
-    name, records = f"search/method/model/{name}", {}
+def with_forged_factor(path, name, number):
+    optimizer, records = natevo.Optimizer(np.zeros(13), 0.3, seed=1), {}
     while "search/method/model/size_b" not in records:
         advance(optimizer, rosenbrock, 1)
         optimizer.save(path)
         records = records_of(path.read_bytes())
-    optimizer = forged(path, name, np.full(len(records[name]), number))
+    name = f"search/method/model/{name}"
+    return forged(path, name, np.full(len(records[name]), number))
+
+
+@pytest.mark.parametrize(("name", "number"), [("batches", 16), ("size_a", 0), ("size_b", 300)])
+def test_a_factor_of_another_size_than_its_weights_is_rejected(name, number, tmp_path):
+    with pytest.raises(natevo.CheckpointError, match="weights"):
+        with_forged_factor(tmp_path / "run", name, number)
+
+
+@pytest.mark.parametrize(
+    ("name", "number"),
+    [("added", 10**6), ("weights", np.nan), ("whitening", 0.0), ("origin", np.inf)],
+)
+def test_a_spoiled_factor_only_costs_time(name, number, tmp_path):
+    optimizer = with_forged_factor(tmp_path / "run", name, number)
     before = optimizer.result.fun
     advance(optimizer, rosenbrock, 50)
     assert optimizer.result.fun < before
